@@ -1,0 +1,7 @@
+package cli
+
+import "context"
+
+type agentFlags struct{}
+
+func (a *app) addAgents(context.Context) error { return nil }

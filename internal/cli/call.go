@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+)
+
+type callCommand struct {
+	Tool      string   `arg:"" help:"A name from 'mcpbridge tools'."`
+	Arguments []string `arg:"" optional:"" sep:"none" help:"key=value pairs, one JSON object, or - to read that from stdin."`
+}
+
+func (c callCommand) Run(ctx context.Context, a *app) error {
+	arguments, err := c.encodeArguments()
+	if err != nil {
+		return err
+	}
+	a.oneCall = true
+	if err := a.build(ctx); err != nil {
+		return err
+	}
+	result, err := a.server.Call(ctx, bridge.Request{Tool: c.Tool, Arguments: arguments, Host: new(terminalHost)})
+	if err != nil {
+		return c.explain(ctx, a.server, err)
+	}
+	for _, image := range result.Images {
+		fmt.Printf("[image: %s, %d bytes]\n", image.MIMEType, len(image.Data))
+	}
+	if result.Text != "" {
+		if _, err := fmt.Println(strings.TrimSuffix(result.Text, "\n")); err != nil {
+			return err
+		}
+	}
+	if result.IsError {
+		return errReported
+	}
+	return nil
+}
+
+// explain turns the error for a tool that is not served into a usage error.
+func (c callCommand) explain(ctx context.Context, server *bridge.Server, err error) error {
+	var names []string
+	for _, tool := range server.Tools(ctx) {
+		names = append(names, tool.Name)
+	}
+	if slices.Contains(names, c.Tool) || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return usageErrorf("%w; these flags serve [%s], and --tools, --fs-root, --sqlite, --allow-shell, --agents and --servers add more",
+		err, bridge.Abbreviate(strings.Join(names, ", "), 400))
+}
+
+// encodeArguments leaves each value a string; the call path converts it to what the schema says.
+func (c callCommand) encodeArguments() (bridge.JSON, error) {
+	if len(c.Arguments) == 1 && (c.Arguments[0] == "-" || strings.HasPrefix(strings.TrimSpace(c.Arguments[0]), "{")) {
+		return readArgumentObject(c.Arguments[0])
+	}
+	var arguments bridge.Object
+	for _, pair := range c.Arguments {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || arguments.Get(name) != nil {
+			return nil, usageErrorf("%q: give each argument once as key=value, or all as one JSON object", pair)
+		}
+		arguments = arguments.With(name, jsonrpc.String(value))
+	}
+	return arguments.Encode(), nil
+}
+
+func readArgumentObject(given string) (encoded bridge.JSON, err error) {
+	encoded = bridge.JSON(given)
+	if given == "-" {
+		if encoded, err = io.ReadAll(io.LimitReader(os.Stdin, jsonrpc.MaxMessage+1)); err != nil {
+			return nil, err
+		}
+	}
+	if len(encoded) > jsonrpc.MaxMessage {
+		return nil, usageError{new(jsonrpc.TooLongError)}
+	}
+	if _, err := jsonrpc.ParseObject(encoded); err != nil {
+		return nil, usageErrorf("the arguments are not a JSON object: %w", err)
+	}
+	return encoded, nil
+}
+
+// terminalHost shows progress to, and asks approval of, a person at a terminal.
+type terminalHost struct{ asking sync.Mutex }
+
+func (*terminalHost) Progress(report bridge.Progress) {
+	if report.Message != "" && isTerminal(os.Stderr) {
+		fmt.Fprintln(os.Stderr, report.Message)
+	}
+}
+
+func (*terminalHost) Log(bridge.Object) {}
+
+func (*terminalHost) Capabilities() bridge.Object { return nil }
+
+func (h *terminalHost) Ask(ctx context.Context, method string, params bridge.Object) (bridge.Object, error) {
+	form := params.Object("requestedSchema")
+	yesOrNo := method == "elicitation/create" && form != nil && len(form.Object("properties")) == 0
+	if !yesOrNo || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+		return nil, bridge.ErrCannotAsk
+	}
+	h.asking.Lock()
+	defer h.asking.Unlock()
+	fmt.Fprintf(os.Stderr, "%s\n[y/N] ", params.Text("message"))
+	typed, err := interruptibly(ctx, func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
+	action := "decline"
+	if answer := strings.ToLower(strings.TrimSpace(typed)); answer == "y" || answer == "yes" {
+		action = "accept"
+	}
+	return bridge.Object{}.With("action", jsonrpc.String(action)), err
+}
+
+// interruptibly gives up on a read from the terminal when ctx ends.
+func interruptibly(ctx context.Context, read func() (string, error)) (string, error) {
+	var text string
+	finished := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		finished <- err
+	}()
+	select {
+	case err := <-finished:
+		return text, err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}

@@ -1,0 +1,98 @@
+// Package cli is the command line, and the only place that wires the other packages together.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+
+	"github.com/mcpbridge/mcpbridge/internal/redact"
+	"github.com/mcpbridge/mcpbridge/internal/version"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// commandLine is the whole grammar. The flags are global, so that every command reads them as serving would.
+type commandLine struct {
+	flags
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+
+	Serve serveCommand `cmd:"" default:"1" help:"Serve MCP over stdio, or over HTTP with --http. The default."`
+	List  toolsCommand `cmd:"" name:"tools" help:"List the tools that the flags would serve."`
+	Call  callCommand  `cmd:"" help:"Call one tool as a host would, and print its text."`
+	Env   envCommand   `cmd:"" help:"Store keys for hosts that strip the environment."`
+}
+
+// usageError is a mistake on the command line. Its text names the flag to change.
+type usageError struct{ error }
+
+func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errReported fails a command that has already printed why.
+var errReported = errors.New("failed")
+
+// Run executes a command line and returns the exit code.
+func Run(args []string) int {
+	err := run(args)
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(os.Stderr, "mcpbridge:", redact.Known(err.Error()))
+	}
+	if _, isUsage := errors.AsType[usageError](err); isUsage {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func run(args []string) error {
+	var line commandLine
+	parser, err := newParser(&line)
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return usageErrorf("%w; see mcpbridge --help", err)
+	}
+	startLogging(line.Verbose)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	command.BindTo(ctx, (*context.Context)(nil))
+	a := newApp(&line.flags)
+	defer a.close()
+	return command.Run(a)
+}
+
+func newParser(line *commandLine) (*kong.Kong, error) {
+	return kong.New(line,
+		kong.Name("mcpbridge"),
+		kong.Description("Web, file, shell and SQLite tools, agents and your other MCP servers, for any MCP host."),
+		kong.DefaultEnvars("MCPBRIDGE"),
+		kong.Vars{"version": "mcpbridge " + version.String()},
+		kong.Help(printHelp),
+		kong.ValueFormatter(func(value *kong.Value) string { return value.Help }),
+	)
+}
+
+func startLogging(verbose bool) {
+	options := &slog.HandlerOptions{ReplaceAttr: redact.LogAttr}
+	if verbose {
+		options.Level = slog.LevelDebug
+	}
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -1,0 +1,7 @@
+package cli
+
+import "context"
+
+type fileFlags struct{}
+
+func (a *app) addFiles(context.Context) error { return nil }

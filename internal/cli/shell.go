@@ -1,0 +1,7 @@
+package cli
+
+import "context"
+
+type shellFlags struct{}
+
+func (a *app) addShell(context.Context) error { return nil }

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+)
+
+type toolsCommand struct {
+	JSON bool `env:"-" help:"Print the MCP tool array."`
+}
+
+func (c toolsCommand) Run(ctx context.Context, a *app) error {
+	if err := a.build(ctx); err != nil {
+		return err
+	}
+	return printTools(a.server.Tools(ctx), c.JSON)
+}
+
+func printTools(tools []bridge.Tool, asJSON bool) error {
+	if asJSON {
+		return printJSON(bridge.Definitions(tools))
+	}
+	table := newTable("TOOL", "BYTES", "DESCRIPTION")
+	for _, tool := range tools {
+		table.row(tool.Name, fmt.Sprint(len(tool.Definition())), firstSentence(tool.Description))
+	}
+	table.row(fmt.Sprintf("%d in all", len(tools)), fmt.Sprint(len(bridge.Definitions(tools))))
+	return table.Flush()
+}
+
+func firstSentence(text string) string {
+	sentence, _, _ := strings.Cut(strings.Join(strings.Fields(text), " "), ". ")
+	return bridge.Abbreviate(strings.TrimSuffix(sentence, "."), 80)
+}
+
+// table aligns rows on stdout. Flush prints them and reports any error.
+type table struct{ *tabwriter.Writer }
+
+func newTable(headings ...string) table {
+	t := table{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	t.row(headings...)
+	return t
+}
+
+func (t table) row(cells ...string) { _, _ = fmt.Fprintln(t, strings.Join(cells, "\t")) }
+
+func printJSON(v any) error {
+	encoded, err := jsonrpc.Marshal(v)
+	if err == nil {
+		err = encoded.Indent(jsontext.WithIndent("  "))
+	}
+	if err == nil {
+		_, err = fmt.Println(string(encoded))
+	}
+	return err
+}

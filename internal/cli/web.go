@@ -1,0 +1,7 @@
+package cli
+
+import "context"
+
+type webFlags struct{}
+
+func (a *app) addWeb(context.Context) error { return nil }

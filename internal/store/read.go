@@ -1,0 +1,109 @@
+// Package store reads and writes the small files that people also edit by hand.
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the size of the largest file that is read. Claude Code's own
+// configuration, which holds its history, reaches tens of megabytes.
+const MaxSize = 64 << 20
+
+// maxDepth keeps a file of nothing but brackets from exhausting the parser's stack.
+const maxDepth = 10000
+
+// ReadText returns a file as UTF-8, following its byte-order mark if it has one.
+func ReadText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, MaxSize+1), unicode.BOMOverride(transform.Nop)))
+	if len(text) > MaxSize {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, MaxSize>>20)
+	}
+	return text, err
+}
+
+// ParseJSON parses JSON with comments and trailing commas, keeping its layout.
+// Blank text is an empty object.
+func ParseJSON(text []byte) (hujson.Value, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		text = []byte("{}\n")
+	}
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		text = append(bytes.Clone(text), '\n') // ends a line comment on the last line
+	}
+	if nestsTooDeep(text) {
+		return hujson.Value{}, fmt.Errorf("nested more than %d deep", maxDepth)
+	}
+	document, err := hujson.Parse(text)
+	if err != nil {
+		return document, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	return document, nil
+}
+
+func nestsTooDeep(text []byte) bool {
+	depth := 0
+	for _, b := range text {
+		switch b {
+		case '[', '{':
+			if depth++; depth > maxDepth {
+				return true
+			}
+		case ']', '}':
+			depth = max(depth-1, 0)
+		}
+	}
+	return false
+}
+
+// DecodeJSON decodes JSON with comments into v. Names match in any letter
+// case, and an error gives the line.
+func DecodeJSON(text []byte, v any) error {
+	document, err := ParseJSON(text)
+	if err != nil {
+		return err
+	}
+	document.Standardize() // keeps offsets
+	standard := document.Pack()
+	err = json.Unmarshal(standard, v, json.MatchCaseInsensitiveNames(true))
+	lineAt := func(offset int64) int {
+		return 1 + bytes.Count(standard[:min(int(offset), len(standard))], []byte("\n"))
+	}
+	if wrong, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("line %d: %w", lineAt(wrong.ByteOffset), wrong.Err)
+	}
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		if wrong.Err != nil {
+			return fmt.Errorf("line %d: %s: %w", lineAt(wrong.ByteOffset), wrong.JSONPointer, wrong.Err)
+		}
+		return fmt.Errorf("line %d: the value at %q has the wrong type", lineAt(wrong.ByteOffset), wrong.JSONPointer)
+	}
+	return err
+}
+
+// ReadJSON decodes a file as DecodeJSON does.
+func ReadJSON(path string, v any) error {
+	text, err := ReadText(path)
+	if err != nil {
+		return err
+	}
+	if err := DecodeJSON(text, v); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
