@@ -109,11 +109,7 @@ func (s *Server) call(ctx context.Context, request Request) (result Result, err 
 }
 
 func (s *Server) lookUp(ctx context.Context, request Request) (*entry, error) {
-	tool := s.find(request.Tool)
-	if tool == nil {
-		s.awaitTools(ctx)
-		tool = s.find(request.Tool)
-	}
+	tool := s.await(ctx, request.Tool)
 	switch {
 	case matchesAny(s.options.DenyTools, request.Tool):
 		return nil, jsonrpc.Errorf(mcp.INVALID_PARAMS, "the tool %q is removed by --deny-tool", request.Tool)

@@ -50,7 +50,7 @@ func (s *Server) serveFromCatalogs(ctx context.Context, method mcp.MCPMethod, or
 // AddResource offers a resource whose text read returns.
 func (s *Server) AddResource(resource mcp.Resource, read func(context.Context) (string, error)) {
 	s.addOwn(mcp.MethodNotificationResourcesListChanged, ownItem{
-		list: mcp.MethodResourcesList, get: mcp.MethodResourcesRead, key: "uri", name: resource.URI,
+		list: mcp.MethodResourcesList, get: mcp.MethodResourcesRead, name: resource.URI,
 		definition: jsonrpc.MustMarshal(resource),
 		serve: func(ctx context.Context, _ Object) (Object, error) {
 			text, err := read(ctx)
@@ -63,7 +63,7 @@ func (s *Server) AddResource(resource mcp.Resource, read func(context.Context) (
 // AddPrompt offers a prompt whose messages fill makes from its arguments.
 func (s *Server) AddPrompt(prompt mcp.Prompt, fill func(ctx context.Context, arguments map[string]string) ([]mcp.PromptMessage, error)) {
 	s.addOwn(mcp.MethodNotificationPromptsListChanged, ownItem{
-		list: mcp.MethodPromptsList, get: mcp.MethodPromptsGet, key: "name", name: prompt.Name,
+		list: mcp.MethodPromptsList, get: mcp.MethodPromptsGet, name: prompt.Name,
 		definition: jsonrpc.MustMarshal(prompt),
 		serve: func(ctx context.Context, params Object) (Object, error) {
 			var arguments map[string]string
@@ -89,7 +89,7 @@ type ownCatalog struct {
 
 type ownItem struct {
 	list, get  mcp.MCPMethod
-	key, name  string // the param that selects it, and its value
+	name       string // or URI
 	definition JSON
 	serve      func(ctx context.Context, params Object) (Object, error)
 }
@@ -125,7 +125,9 @@ func (c *ownCatalog) List(_ context.Context, method mcp.MCPMethod) (definitions 
 
 func (c *ownCatalog) Serve(ctx context.Context, method mcp.MCPMethod, origin *Origin, _ Host) (Object, error) {
 	items := c.all()
-	i := slices.IndexFunc(items, func(item ownItem) bool { return item.get == method && origin.Params.Text(item.key) == item.name })
+	i := slices.IndexFunc(items, func(item ownItem) bool {
+		return item.get == method && origin.Params.Text(selectorOf(method)) == item.name
+	})
 	if i < 0 {
 		return nil, ErrNotInCatalog
 	}

@@ -29,6 +29,7 @@ type exchange struct {
 
 	mu       sync.Mutex
 	answered bool
+	reported bool
 	progress float64
 }
 
@@ -88,13 +89,13 @@ func (x *exchange) Progress(report Progress) {
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if report.Done == 0 && report.Total == 0 {
+	if x.reported && report.Done == 0 && report.Total == 0 {
 		report.Done = x.progress + 1
 	}
-	if !x.open() || (x.progress > 0 && report.Done <= x.progress) {
+	if !x.open() || (x.reported && report.Done <= x.progress) {
 		return
 	}
-	x.progress = report.Done
+	x.reported, x.progress = true, report.Done
 	if encoded, err := jsonrpc.Marshal(report); err == nil {
 		params, _ := jsonrpc.ParseObject(encoded)
 		_ = x.send(&jsonrpc.Message{Method: "notifications/progress", Params: params.With("progressToken", token)})
@@ -110,7 +111,7 @@ func (x *exchange) Log(params Object) {
 func (x *exchange) Capabilities() Object { return x.capabilities }
 
 func (x *exchange) Ask(ctx context.Context, method string, params Object) (Object, error) {
-	if x.stateless || !CanAnswer(x.capabilities, method, params) {
+	if x.stateless || !canAnswer(x.capabilities, method, params) {
 		return nil, ErrCannotAsk
 	}
 	// Over HTTP any client could post the answer, so the ID must not be guessable.

@@ -39,8 +39,13 @@ type Origin struct {
 	Retries bool
 }
 
-// CanAnswer reports whether a host with these capabilities takes such a request.
-func CanAnswer(capabilities Object, method string, params Object) bool {
+// Answerable keeps those of a host's capabilities that say what it can be asked.
+func Answerable(capabilities Object) Object {
+	return capabilities.Only("elicitation", "sampling", "roots")
+}
+
+// canAnswer reports whether a host with these capabilities takes such a request.
+func canAnswer(capabilities Object, method string, params Object) bool {
 	name, _, _ := strings.Cut(method, "/")
 	declared := capabilities.Object(name)
 	if declared == nil || name != "elicitation" {

@@ -171,14 +171,18 @@ func (x *exchange) fromCatalogs(ctx context.Context, method mcp.MCPMethod) (Obje
 	if method == mcp.MethodCompletionComplete {
 		return serve(ctx, &Origin{Params: x.Params}, x)
 	}
-	selector := "name"
-	if method == mcp.MethodResourcesRead {
-		selector = "uri"
-	}
-	if err := x.require(selector); err != nil {
+	if err := x.require(selectorOf(method)); err != nil {
 		return nil, err
 	}
 	return x.interact(ctx, serve)
+}
+
+// selectorOf names the param that says which tool, prompt or resource a request is about.
+func selectorOf(method mcp.MCPMethod) string {
+	if method == mcp.MethodResourcesRead {
+		return "uri"
+	}
+	return "name"
 }
 
 // describeResult adds what every result has from 2026-07-28 on.

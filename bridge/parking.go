@@ -54,7 +54,7 @@ func (r *resumable) Log(params Object)        { r.current.Load().Log(params) }
 func (r *resumable) Capabilities() Object     { return r.current.Load().capabilities }
 
 func (r *resumable) Ask(ctx context.Context, method string, params Object) (Object, error) {
-	if !CanAnswer(r.Capabilities(), method, params) {
+	if !canAnswer(r.Capabilities(), method, params) {
 		return nil, ErrCannotAsk
 	}
 	q := question{Object{}.With("method", jsonrpc.String(method)).With("params", params.Encode()), make(chan Object, 1)}
@@ -79,7 +79,7 @@ func (x *exchange) interact(ctx context.Context, work interaction) (Object, erro
 	if state := x.Params.Text("requestState"); x.stateless && strings.HasPrefix(state, statePrefix) {
 		return x.resume(ctx, state)
 	}
-	if !x.stateless || len(x.capabilities.Only("elicitation", "sampling", "roots")) == 0 {
+	if !x.stateless || len(Answerable(x.capabilities)) == 0 {
 		return work(ctx, origin, x)
 	}
 	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))

@@ -61,6 +61,7 @@ type entry struct {
 	argumentShape func() *shape
 	validator     *schema.Validator // for a schema that says more than a shape can
 	paged         bool
+	paramHeaders  func() []mcp.ParamHeaderBinding // arguments that HTTP requests repeat as headers
 }
 
 func newEntry(tool Tool) *entry {
@@ -74,6 +75,9 @@ func newEntry(tool Tool) *entry {
 		}
 		parsed, _ := jsonrpc.ParseObject(tool.InputSchema)
 		return shapeOfSchema(parsed, 0)
+	})
+	e.paramHeaders = sync.OnceValue(func() []mcp.ParamHeaderBinding {
+		return mcp.ExtractParamHeaderBindings(&mcp.Tool{RawInputSchema: []byte(tool.Schema())})
 	})
 	if tool.shape != nil {
 		e.paged = slices.ContainsFunc(tool.shape.fields, func(f field) bool { return f.shape == cursorShape })
@@ -182,6 +186,23 @@ func Definitions(tools []Tool) JSON {
 		definitions[i] = tools[i].Definition()
 	}
 	return jsonrpc.Array(definitions)
+}
+
+// Tool returns the named tool, listed or not, without waiting for any that are still to come.
+func (s *Server) Tool(name string) (Tool, bool) {
+	if found := s.find(name); found != nil {
+		return found.Tool, true
+	}
+	return Tool{}, false
+}
+
+// await finds a tool, waiting for those still to come only if it must.
+func (s *Server) await(ctx context.Context, name string) *entry {
+	if tool := s.find(name); tool != nil {
+		return tool
+	}
+	s.awaitTools(ctx)
+	return s.find(name)
 }
 
 func (s *Server) find(name string) *entry {

@@ -42,7 +42,7 @@ type sessionState struct {
 func (s *Server) newSession(closing <-chan struct{}) *session {
 	return &session{
 		server: s, closing: closing, interests: newListener(),
-		state:    sessionState{logLevel: logLevels[0]},
+		state:    sessionState{logLevel: "info"},
 		inFlight: map[string]context.CancelFunc{},
 	}
 }

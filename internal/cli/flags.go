@@ -25,6 +25,7 @@ type flags struct {
 	SQLite sqliteFlags `embed:"" group:"SQLite"`
 	Shell  shellFlags  `embed:"" group:"Shell"`
 	Agents agentFlags  `embed:"" group:"Agents"`
+	HTTP   httpFlags   `embed:"" group:"HTTP"`
 }
 
 // maxMaxOutput keeps a result, once escaped, within what a peer takes as one message.

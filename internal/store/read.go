@@ -25,15 +25,28 @@ const maxDepth = 10000
 
 // ReadText returns a file as UTF-8, following its byte-order mark if it has one.
 func ReadText(path string) ([]byte, error) {
+	data, err := readBounded(path)
+	if err != nil {
+		return nil, err
+	}
+	return decodeText(data)
+}
+
+func readBounded(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, MaxSize+1), unicode.BOMOverride(transform.Nop)))
-	if len(text) > MaxSize {
+	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if len(data) > MaxSize {
 		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, MaxSize>>20)
 	}
+	return data, err
+}
+
+func decodeText(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return text, err
 }
 
