@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/bridge/mount"
 	"github.com/mcpbridge/mcpbridge/internal/keys"
 )
 
@@ -18,6 +19,7 @@ type app struct {
 	oneCall bool
 
 	server  *bridge.Server
+	gateway *mount.Gateway // nil with nothing mounted
 	closers []func()
 }
 
@@ -38,7 +40,7 @@ func (a *app) build(ctx context.Context) error {
 		options.Audit = audit // unbuffered, and left open for calls that end during shutdown
 	}
 	a.server = bridge.NewServer(options)
-	for _, add := range []func(context.Context) error{a.addWeb, a.addFiles, a.addSQLite, a.addShell, a.addAgents} {
+	for _, add := range []func(context.Context) error{a.addWeb, a.addFiles, a.addSQLite, a.addShell, a.addAgents, a.addMounts} {
 		if err := add(ctx); err != nil {
 			return err
 		}

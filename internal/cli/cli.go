@@ -30,6 +30,7 @@ type commandLine struct {
 	Serve serveCommand `cmd:"" default:"1" help:"Serve MCP over stdio, or over HTTP with --http. The default."`
 	List  toolsCommand `cmd:"" name:"tools" help:"List the tools that the flags would serve."`
 	Call  callCommand  `cmd:"" help:"Call one tool as a host would, and print its text."`
+	MCP   mcpCommand   `cmd:"" name:"mcp" help:"Manage the servers that --servers mounts."`
 	Env   envCommand   `cmd:"" help:"Store keys for hosts that strip the environment."`
 }
 
@@ -66,7 +67,7 @@ func run(args []string) error {
 	if err != nil {
 		return usageErrorf("%w; see mcpbridge --help", err)
 	}
-	startLogging(line.Verbose)
+	startLogging(slog.LevelInfo, line.Verbose)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
@@ -87,8 +88,8 @@ func newParser(line *commandLine) (*kong.Kong, error) {
 	)
 }
 
-func startLogging(verbose bool) {
-	options := &slog.HandlerOptions{ReplaceAttr: redact.LogAttr}
+func startLogging(level slog.Level, verbose bool) {
+	options := &slog.HandlerOptions{Level: level, ReplaceAttr: redact.LogAttr}
 	if verbose {
 		options.Level = slog.LevelDebug
 	}

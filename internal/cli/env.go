@@ -29,10 +29,7 @@ type envSetCommand struct {
 
 func (c envSetCommand) Run(ctx context.Context) error {
 	name, value, joined := strings.Cut(c.Name, "=")
-	invalid := func(r rune) bool {
-		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
-	}
-	if name == "" || strings.ContainsFunc(name, invalid) || (joined && c.Value != "") {
+	if name == "" || strings.ContainsFunc(name, notInVariableName) || (joined && c.Value != "") {
 		return usageErrorf("env set takes one NAME of letters, digits and underscores, and its value")
 	}
 	if value += c.Value; value == "" && !joined {
@@ -53,6 +50,10 @@ func (c envSetCommand) Run(ctx context.Context) error {
 		fmt.Printf("Stored %s. Restart your host for it to take effect.\n", name)
 	}
 	return err
+}
+
+func notInVariableName(r rune) bool {
+	return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
 }
 
 func readSecret(ctx context.Context, name string) (string, error) {

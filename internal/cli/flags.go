@@ -25,6 +25,7 @@ type flags struct {
 	SQLite sqliteFlags `embed:"" group:"SQLite"`
 	Shell  shellFlags  `embed:"" group:"Shell"`
 	Agents agentFlags  `embed:"" group:"Agents"`
+	Mount  mountFlags  `embed:"" group:"Mounted servers"`
 	HTTP   httpFlags   `embed:"" group:"HTTP"`
 }
 

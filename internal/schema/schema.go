@@ -37,3 +37,9 @@ func (v *Validator) Validate(value []byte) error {
 	}
 	return compiled.Validate(decoded)
 }
+
+// Compile returns what is wrong with the schema itself, or nil.
+func (v *Validator) Compile() error {
+	_, err := v.compile()
+	return err
+}

@@ -1,0 +1,234 @@
+package mount
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/oauth"
+	"github.com/mcpbridge/mcpbridge/internal/store"
+)
+
+// maxServers bounds one file, and so the processes that a start can launch.
+const maxServers = 500
+
+// wrappers are the places where hosts keep their servers.
+var wrappers = [][]string{{"mcpServers"}, {"servers"}, {"mcp_servers"}, {"mcp", "servers"}, {"mcp"}}
+
+// ReadConfig reads the servers of a host's configuration: JSON, or Codex's TOML.
+func ReadConfig(path string) ([]Entry, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := store.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	if strings.EqualFold(filepath.Ext(path), ".toml") {
+		text, err = store.TOMLAsJSON(text)
+	}
+	var entries []Entry
+	if err == nil {
+		entries, err = ParseConfig(text, filepath.Dir(path))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return entries, nil
+}
+
+// ParseConfig reads servers from JSON whose relative paths start at folder. An
+// entry that cannot be used comes back with its Fault, so as not to stop the rest.
+func ParseConfig(text []byte, folder string) ([]Entry, error) {
+	servers, _, err := findServers(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(servers) > maxServers {
+		return nil, fmt.Errorf("%d servers are over the limit of %d", len(servers), maxServers)
+	}
+	entries := make([]Entry, len(servers))
+	for i, server := range servers {
+		var written writtenEntry
+		if err := store.DecodeJSON(server.Value, &written); err != nil {
+			entries[i].Fault = fmt.Errorf("in its entry, %w", err)
+		} else {
+			entries[i] = written.normalise().anchor(folder)
+		}
+		entries[i].Name = server.Name
+	}
+	return entries, nil
+}
+
+// findServers returns the servers in a document and the path to them, which for a bare map is empty.
+func findServers(text []byte) (servers jsonrpc.Object, path []string, err error) {
+	var standard jsonrpc.Value
+	if err := store.DecodeJSON(text, &standard); err != nil {
+		return nil, nil, err
+	}
+	document, err := jsonrpc.ParseObject(standard)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, wrapper := range wrappers {
+		if servers, path = descend(document, wrapper); servers != nil && !looksLikeEntry(servers) {
+			return slices.DeleteFunc(servers, func(m jsonrpc.Member) bool { return m.Value.Kind() != '{' }), path, nil
+		}
+	}
+	if looksLikeEntry(document) {
+		return nil, nil, errors.New(`the server needs a name: write {"NAME": {...}}`)
+	}
+	for _, member := range document {
+		if looksLikeEntry(document.Object(member.Name)) {
+			servers = append(servers, member)
+		}
+	}
+	if servers == nil {
+		return nil, wrappers[0], nil
+	}
+	return servers, nil, nil
+}
+
+func descend(object jsonrpc.Object, names []string) (_ jsonrpc.Object, spelled []string) {
+	for _, name := range names {
+		i := slices.IndexFunc(object, func(m jsonrpc.Member) bool { return strings.EqualFold(m.Name, name) })
+		if i < 0 {
+			return nil, nil
+		}
+		spelled = append(spelled, object[i].Name)
+		object = object.Object(object[i].Name)
+	}
+	return object, spelled
+}
+
+func looksLikeEntry(object jsonrpc.Object) bool {
+	return slices.ContainsFunc(object, func(m jsonrpc.Member) bool {
+		return m.Value.Kind() != '{' && slices.Contains([]string{"command", "url", "serverurl", "httpurl"}, strings.ToLower(m.Name))
+	})
+}
+
+// writtenEntry has every spelling that hosts use.
+type writtenEntry struct {
+	Command     words             `json:"command"` // opencode's holds the arguments too
+	Args        []scalar          `json:"args"`
+	Env         map[string]scalar `json:"env"`
+	Environment map[string]scalar `json:"environment"` // opencode
+	EnvVars     []string          `json:"env_vars"`    // Codex
+	EnvFile     string            `json:"envFile"`     // VS Code, Cursor
+	Cwd         string            `json:"cwd"`
+
+	Type           string            `json:"type"`
+	Transport      jsonrpc.Value     `json:"transport"`
+	URL            string            `json:"url"`
+	ServerURL      string            `json:"serverUrl"` // Windsurf
+	HTTPURL        string            `json:"httpUrl"`   // Gemini CLI
+	Headers        map[string]scalar `json:"headers"`
+	HTTPHeaders    map[string]scalar `json:"http_headers"` // Codex, as the next three
+	EnvHTTPHeaders map[string]string `json:"env_http_headers"`
+	BearerVariable string            `json:"bearer_token_env_var"`
+	ToolTimeout    float64           `json:"tool_timeout_sec"`
+	OAuth          jsonrpc.Value     `json:"oauth"` // opencode allows false
+
+	Timeout       float64  `json:"timeout"`
+	Disabled      bool     `json:"disabled"`
+	Enabled       *bool    `json:"enabled"`
+	Prefix        *bool    `json:"prefix"`
+	IncludeTools  []string `json:"includeTools"`
+	EnabledTools  []string `json:"enabled_tools"`
+	ExcludeTools  []string `json:"excludeTools"`
+	DisabledTools []string `json:"disabled_tools"`
+}
+
+// scalar is text that people also write as a number or a boolean.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	switch value := jsonrpc.Value(data); value.Kind() {
+	case '{', '[':
+		return errors.New("expected text")
+	case '"', 'n':
+		*s = scalar(jsonrpc.Unquote(value))
+	default:
+		*s = scalar(data)
+	}
+	return nil
+}
+
+// words is a string or a list of them.
+type words []scalar
+
+func (w *words) UnmarshalJSON(data []byte) error {
+	if jsonrpc.Value(data).Kind() != '[' {
+		data = jsonrpc.Array([]jsonrpc.Value{data})
+	}
+	return json.Unmarshal(data, (*[]scalar)(w))
+}
+
+func (w writtenEntry) normalise() Entry {
+	e := Entry{
+		Cwd: w.Cwd, URL: strings.TrimSpace(cmp.Or(w.URL, w.ServerURL, w.HTTPURL)), Prefix: w.Prefix,
+		Env: merged(w.Env, w.Environment), Headers: merged(w.Headers, w.HTTPHeaders),
+		Timeout: w.Timeout, Disabled: w.Disabled || (w.Enabled != nil && !*w.Enabled),
+		IncludeTools: w.IncludeTools, ExcludeTools: append(w.ExcludeTools, w.DisabledTools...),
+	}
+	if w.EnabledTools != nil {
+		e.IncludeTools = w.EnabledTools
+	}
+	if w.ToolTimeout > 0 {
+		e.Timeout = max(w.ToolTimeout, 1) * 1000
+	}
+	for i, word := range append(w.Command, w.Args...) {
+		if i == 0 && len(w.Command) > 0 {
+			e.Command = strings.TrimSpace(string(word))
+		} else {
+			e.Args = append(e.Args, string(word))
+		}
+	}
+	for _, name := range w.EnvVars {
+		e.Env[name] = "${" + name + ":-}"
+	}
+	for header, name := range w.EnvHTTPHeaders {
+		e.Headers[header] = "${" + name + "}"
+	}
+	if w.BearerVariable != "" {
+		e.Headers["Authorization"] = "Bearer ${" + w.BearerVariable + "}"
+	}
+	if w.OAuth.Kind() == '{' {
+		e.OAuth, e.Fault = oauth.ParseClient(w.OAuth)
+	}
+	e = e.mapText(func(text string) string { // opencode writes {env:NAME}
+		return strings.NewReplacer("${env:", "${env:", "{env:", "${env:").Replace(text)
+	})
+	switch {
+	case w.EnvFile != "":
+		e.Fault = errors.New(`"envFile" is not read; name the variables under "env" as ${NAME}, and store them with mcpbridge env set`)
+	case e.Command != "" && e.URL != "":
+		e.Fault = errors.New(`it has both "command" and "url"; keep one`)
+	case e.Command == "" && e.URL == "":
+		e.Fault = errors.New(`it needs a "command" or a "url"`)
+	case e.URL != "" && strings.EqualFold(cmp.Or(w.Type, jsonrpc.Unquote(w.Transport)), "sse"):
+		e.Type = "sse"
+	case e.URL != "":
+		e.Type = "http"
+	}
+	return e
+}
+
+func merged(first, second map[string]scalar) map[string]string {
+	all := map[string]scalar{}
+	maps.Copy(all, second)
+	maps.Copy(all, first)
+	texts := make(map[string]string, len(all))
+	for name, value := range all {
+		texts[name] = string(value)
+	}
+	return texts
+}

@@ -1,0 +1,150 @@
+package mount
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/redact"
+	"github.com/mcpbridge/mcpbridge/internal/store"
+	"github.com/mcpbridge/mcpbridge/internal/userdir"
+)
+
+const (
+	// maxListed bounds each list of one server; maxPages also ends a server that repeats its cursor.
+	maxListed = 10000
+	maxPages  = 1000
+	listWait  = 30 * time.Second
+)
+
+var listMethods = []mcp.MCPMethod{mcp.MethodToolsList, mcp.MethodPromptsList, mcp.MethodResourcesList, mcp.MethodResourcesTemplatesList}
+
+// listing is what a server offered when last asked. It is cached, so that a
+// start can list the server's tools without running it.
+type listing struct {
+	dialect
+	// Items is nil for a server that has never answered.
+	Items map[mcp.MCPMethod][]jsonrpc.Value `json:"items,omitzero"`
+	// Failure is why it has not.
+	Failure string `json:"failure,omitempty"`
+}
+
+// cachePathFor changes with the entry, so that an edited one is listed afresh.
+func cachePathFor(entry Entry) string {
+	folder, err := userdir.Cache()
+	if err != nil {
+		return ""
+	}
+	sum := sha256.Sum256(jsonrpc.MustMarshal(entry))
+	return filepath.Join(folder, "servers", fmt.Sprintf("v1-%x.json", sum[:16]))
+}
+
+func loadListing(path string) *listing {
+	cached := new(listing)
+	if data, err := os.ReadFile(path); err != nil || jsonrpc.Unmarshal(data, cached) != nil {
+		return new(listing)
+	}
+	return cached
+}
+
+func (u *upstream) offered() *listing {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.listing
+}
+
+// remember makes next the listing, and tells hosts of what differs.
+func (u *upstream) remember(next *listing) {
+	u.mu.Lock()
+	previous := u.listing
+	u.listing = next
+	u.mu.Unlock()
+	if encoded := jsonrpc.MustMarshal(next); u.cachePath != "" && !bytes.Equal(encoded, jsonrpc.MustMarshal(previous)) {
+		if err := store.Write(u.cachePath, encoded, 0o600); err != nil {
+			slog.Debug("cannot cache a server's tools", "server", u.entry.Name, "error", err)
+		}
+	}
+	differs := func(method mcp.MCPMethod) bool {
+		return !bytes.Equal(jsonrpc.Array(previous.Items[method]), jsonrpc.Array(next.Items[method]))
+	}
+	if differs(mcp.MethodToolsList) {
+		u.gateway.publish()
+	}
+	if differs(mcp.MethodPromptsList) {
+		u.gateway.server.Announce(mcp.MethodNotificationPromptsListChanged, nil)
+	}
+	if differs(mcp.MethodResourcesList) || differs(mcp.MethodResourcesTemplatesList) {
+		u.gateway.server.Announce(mcp.MethodNotificationResourcesListChanged, nil)
+	}
+}
+
+// rememberFailure notes why a server has never answered, so that the next start does not wait for it.
+func (u *upstream) rememberFailure(cause error) {
+	u.remembering.Lock()
+	defer u.remembering.Unlock()
+	if u.offered().Items == nil {
+		u.remember(&listing{Failure: redact.Likely(cause.Error())})
+	}
+}
+
+// refresh asks the server for some of its lists. Only a failure to list tools is an error.
+func (u *upstream) refresh(ctx context.Context, c *client, methods ...mcp.MCPMethod) error {
+	fetched := map[mcp.MCPMethod][]jsonrpc.Value{}
+	for _, method := range methods {
+		items, err := c.list(ctx, method)
+		switch {
+		case err == nil && method == mcp.MethodToolsList:
+			fetched[method] = u.usableTools(items)
+		case err == nil:
+			fetched[method] = items
+		case method == mcp.MethodToolsList:
+			return err
+		}
+	}
+	_, overSSE := c.transport.(*legacySSE)
+	next := &listing{dialect: dialect{c.speaks(), overSSE}, Items: map[mcp.MCPMethod][]jsonrpc.Value{}}
+	u.remembering.Lock()
+	defer u.remembering.Unlock()
+	maps.Copy(next.Items, u.offered().Items)
+	maps.Copy(next.Items, fetched)
+	u.remember(next)
+	return nil
+}
+
+// list follows a list's pages to the end.
+func (c *client) list(ctx context.Context, method mcp.MCPMethod) (items []jsonrpc.Value, err error) {
+	capability, _, _ := bytes.Cut([]byte(method), []byte("/"))
+	if method != mcp.MethodToolsList && c.capabilities.Get(string(capability)) == nil {
+		return nil, nil
+	}
+	var params bridge.Object
+	for range maxPages {
+		page, err := c.roundTrip(ctx, request{method: method, params: params, silence: listWait})
+		if failure, ok := errors.AsType[*bridge.Error](err); ok && failure.Code == mcp.METHOD_NOT_FOUND {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		items = append(items, slices.DeleteFunc(page.Array(bridge.ListKey(method)), func(item jsonrpc.Value) bool { return item.Kind() != '{' })...)
+		if len(items) > maxListed {
+			break
+		}
+		if page.Text("nextCursor") == "" {
+			return items, nil
+		}
+		params = bridge.Object{}.With("cursor", page.Get("nextCursor"))
+	}
+	return nil, fmt.Errorf("%s is over the limit of %d items or %d pages", method, maxListed, maxPages)
+}

@@ -1,0 +1,208 @@
+package mount
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+)
+
+const (
+	// startWait allows for npx downloading a package.
+	startWait    = 2 * time.Minute
+	firstBackoff = 250 * time.Millisecond
+	lastBackoff  = time.Minute
+	// maxRounds bounds how often one request is asked for more input.
+	maxRounds = 32
+)
+
+var errClosed = errors.New("the bridge is shutting down")
+
+// upstream is one mounted server, whether or not it runs.
+type upstream struct {
+	gateway   *Gateway
+	entry     Entry // expanded
+	cachePath string
+
+	mu       sync.Mutex
+	listing  *listing // never nil, never changed in place
+	current  *client
+	starting *start
+	failure  error // of the last start
+	failures int
+	retryAt  time.Time
+	watched  map[string]bool // resource URIs
+	relisten context.CancelFunc
+
+	remembering sync.Mutex    // orders changes of the listing
+	stale       chan struct{} // signalled when the server says that a list changed
+}
+
+// start is one attempt to connect, shared by all who wait for it.
+type start struct {
+	done   chan struct{}
+	client *client
+	err    error
+}
+
+// connect returns the live connection, starting the server if need be.
+func (u *upstream) connect(ctx context.Context) (*client, error) {
+	u.mu.Lock()
+	switch c := u.current; {
+	case c != nil && c.life.Err() == nil:
+		u.mu.Unlock()
+		return c, nil
+	case u.entry.Fault != nil:
+		u.mu.Unlock()
+		return nil, u.entry.Fault
+	case u.starting == nil:
+		attempt := &start{done: make(chan struct{})}
+		if !u.gateway.background(func() { u.start(attempt) }) {
+			u.mu.Unlock()
+			return nil, errClosed
+		}
+		u.starting = attempt
+	}
+	attempt := u.starting
+	u.mu.Unlock()
+	select {
+	case <-attempt.done:
+		return attempt.client, attempt.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (u *upstream) dial(ctx context.Context, sse bool) (c *client, err error) {
+	c = &client{name: u.entry.Name, manyHosts: u.gateway.options.ManyHosts, announce: u.hear, answering: map[string]context.CancelFunc{}}
+	c.life, c.end = context.WithCancelCause(u.gateway.life)
+	switch {
+	case u.entry.URL == "":
+		err = startChild(u.entry, c)
+	case sse:
+		err = openSSE(ctx, newRemote(u.entry), c)
+	default:
+		c.transport = &streamable{remote: newRemote(u.entry), client: c}
+	}
+	if err != nil {
+		c.end(err)
+		return nil, err
+	}
+	return c, nil
+}
+
+// send makes one request, again only if the server cannot have acted on it.
+func (u *upstream) send(ctx context.Context, r request) (result bridge.Object, err error) {
+	for range 2 {
+		var c *client
+		if c, err = u.connect(ctx); err != nil {
+			return nil, fmt.Errorf("the server %q is unavailable: %s", u.entry.Name, err.Error())
+		}
+		if !c.stateless() {
+			r.params = r.params.Without("requestState", "inputResponses")
+		}
+		if result, err = c.roundTrip(ctx, r); !errors.Is(err, errNotRun) {
+			break
+		}
+	}
+	switch _, isServers := errors.AsType[*bridge.Error](err); {
+	case err == nil || isServers:
+		return result, err
+	case errors.Is(err, errNotRun), errors.Is(err, errNeedsLogin):
+		return nil, fmt.Errorf("the server %q is unavailable: %w", u.entry.Name, err)
+	}
+	return nil, fmt.Errorf("the call may or may not have run, and was not sent again, as the server %q failed: %w", u.entry.Name, err)
+}
+
+// forward sends a host's request and sees it through to its result. A host that
+// can retry gets input_required as it is; for any other, we ask and retry.
+func (u *upstream) forward(ctx context.Context, r request) (bridge.Object, error) {
+	r.silence = u.entry.timeout()
+	hostRetries := r.origin != nil && r.origin.Retries
+	original := r.params
+	if hostRetries {
+		r.params = slices.Concat(r.params, r.origin.Params.Only("requestState", "inputResponses"))
+	}
+	for range maxRounds {
+		result, err := u.send(ctx, r)
+		if err != nil || hostRetries {
+			return result, err
+		}
+		if result.Text("resultType") != string(mcp.ResultTypeInputRequired) {
+			return withoutServerInfo(result.Without("resultType")), nil
+		}
+		var answers bridge.Object
+		for _, wanted := range result.Object("inputRequests") {
+			question, _ := jsonrpc.ParseObject(wanted.Value)
+			answer, err := r.host.Ask(ctx, question.Text("method"), question.Object("params"))
+			if err != nil {
+				return nil, fmt.Errorf("the server %q needs %s: %s", u.entry.Name, question.Text("method"), err.Error())
+			}
+			answers = answers.With(wanted.Name, answer.Encode())
+		}
+		r.params = original.With("inputResponses", answers.Encode()).With("requestState", result.Get("requestState"))
+	}
+	return nil, fmt.Errorf("the server %q asked for more input %d times, which is the limit", u.entry.Name, maxRounds)
+}
+
+func withoutServerInfo(result bridge.Object) bridge.Object {
+	if meta := result.Object("_meta").Without(mcp.MetaKeyServerInfo); len(meta) > 0 {
+		return result.With("_meta", meta.Encode())
+	}
+	return result.Without("_meta")
+}
+
+// start connects, after any backoff, and then attends to the connection for as long as it lives.
+func (u *upstream) start(attempt *start) {
+	u.mu.Lock()
+	last, pause, failure := u.listing, time.Until(u.retryAt), u.failure
+	u.mu.Unlock()
+	ctx, cancel := context.WithTimeoutCause(u.gateway.life, startWait, fmt.Errorf("it did not answer within %s", startWait))
+	defer cancel()
+	backingOff := pause > time.Second
+	if backingOff {
+		attempt.err = fmt.Errorf("%w (it is tried again after %s)", failure, pause.Round(time.Second))
+	} else if sleep(ctx, pause) {
+		attempt.client, attempt.err = u.negotiate(ctx, last.dialect)
+	} else {
+		attempt.err = errClosed
+	}
+
+	u.mu.Lock()
+	u.starting, u.current = nil, attempt.client
+	if attempt.err == nil {
+		u.failure, u.failures = nil, 0
+	} else if !backingOff {
+		u.failure, u.retryAt = attempt.err, time.Now().Add(backoff(u.failures))
+		u.failures++
+	}
+	u.mu.Unlock()
+	close(attempt.done)
+	if c := attempt.client; c != nil {
+		u.attend(c)
+		slog.Debug("a mounted server ended", "server", u.entry.Name, "cause", context.Cause(c.life))
+	}
+}
+
+func backoff(failures int) time.Duration { return min(firstBackoff<<min(failures, 10), lastBackoff) }
+
+// sleep reports whether the pause passed before ctx ended.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	if pause <= 0 {
+		return ctx.Err() == nil
+	}
+	select {
+	case <-time.After(pause):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
