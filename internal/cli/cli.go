@@ -27,11 +27,12 @@ type commandLine struct {
 	flags
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
-	Serve serveCommand `cmd:"" default:"1" help:"Serve MCP over stdio, or over HTTP with --http. The default."`
-	List  toolsCommand `cmd:"" name:"tools" help:"List the tools that the flags would serve."`
-	Call  callCommand  `cmd:"" help:"Call one tool as a host would, and print its text."`
-	MCP   mcpCommand   `cmd:"" name:"mcp" help:"Manage the servers that --servers mounts."`
-	Env   envCommand   `cmd:"" help:"Store keys for hosts that strip the environment."`
+	Serve      serveCommand  `cmd:"" default:"1" help:"Serve MCP over stdio, or over HTTP with --http. The default."`
+	List       toolsCommand  `cmd:"" name:"tools" help:"List the tools that the flags would serve."`
+	Call       callCommand   `cmd:"" help:"Call one tool as a host would, and print its text."`
+	MCP        mcpCommand    `cmd:"" name:"mcp" help:"Manage the servers that --servers mounts."`
+	ListAgents agentsCommand `cmd:"" name:"agents" help:"List or search built-in, local and registry agents."`
+	Env        envCommand    `cmd:"" help:"Store keys for hosts that strip the environment."`
 }
 
 // usageError is a mistake on the command line. Its text names the flag to change.

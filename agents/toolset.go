@@ -1,0 +1,69 @@
+package agents
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/mcpbridge/mcpbridge/agents/provider"
+	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/schema"
+)
+
+// maxTools is the most that providers take in one request.
+const maxTools = 128
+
+// Check says why the agent could not run beside these tools, and lists those that it names in vain.
+func (a *Agent) Check(served []bridge.Tool) (missing []string, err error) {
+	for name, given := range map[string]bridge.JSON{"input_schema": a.InputSchema, "output_schema": a.OutputSchema} {
+		if given == nil {
+			continue
+		}
+		if invalid := schema.New(given).Check(); invalid != nil {
+			err = errors.Join(err, fmt.Errorf("its %s is invalid: %w", name, invalid))
+		}
+	}
+	tools, noTools := a.pick(served)
+	return a.missing(tools), errors.Join(err, noTools)
+}
+
+// pick returns the tools that the agent may use.
+func (a *Agent) pick(served []bridge.Tool) ([]bridge.Tool, error) {
+	tools := slices.DeleteFunc(slices.Clone(served), func(tool bridge.Tool) bool {
+		return !matchesAny(a.Tools, tool.Name) || matchesAny(a.DenyTools, tool.Name) ||
+			(a.ReadOnly && tool.Effect != bridge.ReadOnly) ||
+			tool.Name == a.Name || tool.Name == jobToolName || tool.Name == a.resultTool
+	})
+	switch {
+	case len(tools) == 0 && a.needs != "":
+		return nil, fmt.Errorf("%s has none of its tools; the user can enable them with %s", a.Name, a.needs)
+	case len(tools) >= maxTools:
+		return nil, fmt.Errorf("%s names %d tools, and the limit is %d; narrow its tools", a.Name, len(tools), maxTools-1)
+	}
+	return tools, nil
+}
+
+func (a *Agent) missing(tools []bridge.Tool) []string {
+	return slices.DeleteFunc(slices.Clone(a.Tools), func(glob string) bool {
+		return matchesAny(a.DenyTools, glob) ||
+			slices.ContainsFunc(tools, func(tool bridge.Tool) bool { return matchesAny([]string{glob}, tool.Name) })
+	})
+}
+
+func matchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		matched, _ := path.Match(glob, name)
+		return matched
+	})
+}
+
+// offer returns a tool as a model is told of it.
+func offer(tool bridge.Tool) provider.Tool {
+	definition, _ := jsonrpc.ParseObject(tool.Definition())
+	parameters := definition.Object("inputSchema")
+	// Providers insist on both, which other servers often leave out.
+	parameters = parameters.With("type", jsonrpc.String("object")).With("properties", parameters.Object("properties").Encode())
+	return provider.Tool{Name: tool.Name, Description: definition.Text("description"), Schema: parameters.Encode()}
+}
