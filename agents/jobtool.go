@@ -64,7 +64,7 @@ func (r *Runner) list(args jobArgs) (bridge.Result, error) {
 	}
 	var lines []string
 	for _, job := range r.runs.List() {
-		state := "running"
+		state := "running (" + job.State.host.status() + ")"
 		if !job.Running() {
 			if state = "answered"; job.State.err != nil {
 				state = "failed"
