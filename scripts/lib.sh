@@ -40,6 +40,22 @@ need_npm() {
   flock "$outside/npm.lock" npm install --prefix "$outside" --save-exact --no-audit --no-fund --loglevel=error "${missing[@]}" >&2
 }
 
+# need_go PACKAGE@VERSION: installs a Go program into $outside/go.
+need_go() {
+  local program=${1%@*}
+  go version -m "$outside/go/${program##*/}" 2>/dev/null | grep -qF "${1##*@}" || GOBIN="$outside/go" CGO_ENABLED=0 go install "$1"
+}
+
+# await_port PORT: waits until something listens on loopback. Use it under isolated.
+await_port() {
+  for _ in $(seq 300); do
+    (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null && return
+    sleep 0.1
+  done
+  echo "nothing listens on port $1" >&2
+  return 1
+}
+
 # new_scratch: sets $scratch to a folder that is removed on exit.
 new_scratch() {
   scratch=$(mktemp -d)
@@ -49,6 +65,11 @@ new_scratch() {
 # build OUTPUT [PACKAGE]: builds as a release does.
 build() {
   (cd "$project" && CGO_ENABLED=0 go build -ldflags='-s -w' -o "$1" "${2:-.}")
+}
+
+# isolated_function NAME ARG...: runs one of the script's own functions as isolated does.
+isolated_function() {
+  isolated bash -c "set -euo pipefail; $(declare -p project outside scratch); $(declare -f); \"\$@\"" bash "$@"
 }
 
 # isolated COMMAND...: runs it with only loopback to reach, an empty environment and a

@@ -47,7 +47,8 @@ func (u *upstream) attend(c *client) {
 // hear takes a notification that belongs to no request.
 func (u *upstream) hear(message *jsonrpc.Message) {
 	switch {
-	case strings.HasSuffix(message.Method, "/list_changed"):
+	// Until a subscription was acknowledged, a change may have gone unannounced.
+	case strings.HasSuffix(message.Method, "/list_changed"), message.Method == mcp.MethodNotificationSubscriptionsAcknowledged:
 		select {
 		case u.stale <- struct{}{}:
 		default:

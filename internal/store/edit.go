@@ -26,7 +26,7 @@ func Edit(path string, change func(text []byte) ([]byte, error)) (changed bool, 
 	if err != nil {
 		return false, err
 	}
-	edited, err := change(bytes.Clone(text))
+	edited, err := change(text)
 	if err != nil {
 		return false, fmt.Errorf("%s: %w; the file was left alone", path, err)
 	}

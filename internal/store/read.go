@@ -56,8 +56,9 @@ func ParseJSON(text []byte) (hujson.Value, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}\n")
 	}
+	text = bytes.Clone(text) // the document points into it, and Standardize writes there
 	if !bytes.HasSuffix(text, []byte("\n")) {
-		text = append(bytes.Clone(text), '\n') // ends a line comment on the last line
+		text = append(text, LineEnding(text)...) // ends a line comment on the last line
 	}
 	if nestsTooDeep(text) {
 		return hujson.Value{}, fmt.Errorf("nested more than %d deep", maxDepth)
