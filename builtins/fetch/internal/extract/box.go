@@ -1,0 +1,176 @@
+package extract
+
+import (
+	"iter"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
+)
+
+// proseSize is the amount of unlinked text from which a block reads as sentences.
+const proseSize = 60
+
+// box is an element, and what it holds.
+type box struct {
+	node                *html.Node
+	parent, first, next *box
+	hints               hints
+	dropped             bool
+
+	own amounts // what is not inside a block further down
+	amounts
+}
+
+// amounts are in bytes other than spaces, or in elements.
+type amounts struct {
+	text, linked, prose                                int
+	links, code, tables, titles, mains, images, fields int
+}
+
+func (a *amounts) add(b amounts, sign int) {
+	a.text += sign * b.text
+	a.linked += sign * b.linked
+	a.prose += sign * b.prose
+	a.links += sign * b.links
+	a.code += sign * b.code
+	a.tables += sign * b.tables
+	a.titles += sign * b.titles
+	a.mains += sign * b.mains
+	a.images += sign * b.images
+	a.fields += sign * b.fields
+}
+
+func (b *box) is(h hints) bool { return b.hints&h != 0 }
+
+func (b *box) children() iter.Seq[*box] {
+	return func(yield func(*box) bool) {
+		for child := b.first; child != nil; child = child.next {
+			if !child.dropped && !yield(child) {
+				return
+			}
+		}
+	}
+}
+
+// walk visits the boxes under b in document order, and enters those for which visit returns true.
+func (b *box) walk(visit func(*box) bool) {
+	for child := b.first; child != nil; child = child.next {
+		if !child.dropped && visit(child) && !child.dropped {
+			child.walk(visit)
+		}
+	}
+}
+
+func (b *box) drop() {
+	b.dropped = true
+	for above := b.parent; above != nil; above = above.parent {
+		above.add(b.amounts, -1)
+	}
+}
+
+// detach takes the dropped boxes under b out of the document.
+func (b *box) detach() {
+	for child := b.first; child != nil; child = child.next {
+		if !child.dropped {
+			child.detach()
+			continue
+		}
+		n := child.node
+		n.FirstChild, n.LastChild = nil, nil // the empty element still parts its neighbours, and anchors a fragment
+		if !dom.IsBlock(n.DataAtom) {
+			n.DataAtom = atom.Span
+		}
+	}
+}
+
+type measurer struct {
+	spare    []box
+	classes  map[string]hints // pages repeat their class attributes many times over
+	fragment string
+	target   *box // the element that fragment names
+}
+
+func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
+	if len(m.spare) == 0 {
+		m.spare = make([]box, 128)
+	}
+	b := &m.spare[0]
+	m.spare = m.spare[1:]
+	b.node, b.parent, b.hints = n, parent, m.hintsOf(n)
+	if m.fragment != "" && m.target == nil && (dom.Attr(n, "id") == m.fragment || n.DataAtom == atom.A && dom.Attr(n, "name") == m.fragment) {
+		m.target = b
+	}
+	isBlock := block == nil || dom.IsBlock(n.DataAtom)
+	if isBlock {
+		block = b
+	}
+	switch n.DataAtom {
+	case atom.A:
+		if dom.Attr(n, "href") != "" {
+			b.links, inLink = 1, true
+		}
+	case atom.Pre:
+		size := textSize(n)
+		b.text, b.prose, b.code = size, size, 1
+		return b
+	case atom.Math:
+		b.text = textSize(n)
+		return b
+	case atom.Th:
+		b.tables = 1
+	case atom.H1:
+		b.titles = 1
+	case atom.Img:
+		b.images = 1
+	case atom.Input:
+		if dom.Attr(n, "type") != "hidden" {
+			b.fields = 1
+		}
+	}
+	if b.is(mainHint) {
+		b.mains = 1
+	}
+	link := &b.first
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		switch {
+		case child.Type == html.TextNode:
+			size := nonSpaces(child.Data)
+			b.text += size
+			block.own.text += size
+			if inLink {
+				b.linked += size
+				block.own.linked += size
+			}
+		case child.DataAtom == atom.Textarea, child.DataAtom == atom.Select:
+			b.fields++
+		case child.Type == html.ElementNode && child.DataAtom != atom.Br && !dom.IsUnreadable(child):
+			*link = m.measure(child, b, block, inLink)
+			b.add((*link).amounts, 1)
+			link = &(*link).next
+		}
+	}
+	if unlinked := b.own.text - b.own.linked; isBlock && unlinked >= proseSize {
+		b.prose += unlinked
+	}
+	return b
+}
+
+func textSize(n *html.Node) (size int) {
+	for inner := range n.Descendants() {
+		if inner.Type == html.TextNode {
+			size += nonSpaces(inner.Data)
+		}
+	}
+	return size
+}
+
+func nonSpaces(text string) (count int) {
+	for i := range len(text) {
+		if text[i] > ' ' {
+			count++
+		}
+	}
+	return count
+}

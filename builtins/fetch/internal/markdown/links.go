@@ -1,0 +1,104 @@
+package markdown
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
+	"github.com/mcpbridge/mcpbridge/internal/weburl"
+)
+
+// maxTarget is the length past which a link costs more than it can be worth.
+const maxTarget = 2000
+
+// iconSize is the width in pixels up to which an image is decoration.
+const iconSize = 48
+
+// links makes a page's link targets absolute.
+type links struct {
+	base *url.URL
+	page string // without its fragment
+}
+
+func newLinks(page, base *url.URL) links {
+	address, _, _ := strings.Cut(weburl.Clean(page).String(), "#")
+	return links{base, address}
+}
+
+// resolve returns a target fit for Markdown, or "" for one that leads nowhere.
+func (l links) resolve(reference string) string {
+	reference = strings.TrimSpace(reference)
+	if reference == "" || reference == "#" || len(reference) > maxTarget {
+		return ""
+	}
+	parsed, err := weburl.Resolve(l.base, reference)
+	if err != nil || !slices.Contains([]string{"http", "https", "mailto", "tel", "ftp"}, parsed.Scheme) {
+		return ""
+	}
+	target := weburl.Clean(parsed).String()
+	if fragment, isHere := strings.CutPrefix(target, l.page); isHere && strings.HasPrefix(fragment, "#") {
+		target = fragment
+	}
+	if len(target) > maxTarget {
+		return ""
+	}
+	if strings.Count(target, "(") != strings.Count(target, ")") {
+		target = strings.ReplaceAll(strings.ReplaceAll(target, "(", "%28"), ")", "%29")
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(target, " ", "%20"), "|", "%7C")
+}
+
+func (w *writer) link(n *html.Node) {
+	target := w.links.resolve(dom.Attr(n, "href"))
+	isLocal := strings.HasPrefix(target, "#")
+	switch {
+	case isLocal && isPermalinkMark(dom.Text(n, 40)):
+		for inner := range n.Descendants() {
+			w.noteAnchor(inner)
+		}
+	case target == "", w.inLink, isLocal && w.oneLine && !w.inCell:
+		w.children(n)
+	default:
+		w.space = w.space || followsElement(n) && n.PrevSibling.DataAtom == atom.A
+		w.inLink, w.linkHasText = true, dom.Text(n, 4) != ""
+		w.spanned(n, "[", "]("+target+")")
+		w.inLink, w.linkHasText = false, false
+	}
+}
+
+// isPermalinkMark recognises the text of the link that generators put beside a heading or after a footnote.
+func isPermalinkMark(text string) bool {
+	lower := strings.ToLower(text)
+	return !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) ||
+		slices.ContainsFunc([]string{"permalink", "link to this", "direct link to", "section titled", "anchor link", "copy link"},
+			func(start string) bool { return strings.HasPrefix(lower, start) })
+}
+
+func (w *writer) image(n *html.Node) {
+	alt, hasAlt := dom.LookUp(n, "alt")
+	alt = strings.Join(strings.Fields(alt), " ")
+	width, err := strconv.Atoi(dom.Attr(n, "width"))
+	if err == nil && width <= iconSize || strings.Contains(dom.Attr(n, "class"), "emoji") {
+		// An icon is the only content of many a comparison table's cells.
+		if w.inCell || !strings.ContainsFunc(alt, unicode.IsLetter) {
+			w.text(alt)
+		}
+		return
+	}
+	if w.linkHasText || alt == "" && (w.inLink || w.oneLine || hasAlt && (n.Parent == nil || n.Parent.DataAtom != atom.Figure)) {
+		return
+	}
+	source := w.links.resolve(cmp.Or(dom.Attr(n, "data-src"), dom.Attr(n, "data-lazy-src"), dom.Attr(n, "src")))
+	if source == "" || source == w.lastImage && !w.inCell { // lazy loaders repeat an image in <noscript>
+		return
+	}
+	w.lastImage = source
+	w.markup("![" + strings.ReplaceAll(strings.ReplaceAll(alt, "[", "("), "]", ")") + "](" + source + ")")
+}

@@ -1,0 +1,201 @@
+package section
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxTerms = 32
+	// weakShare is the share of the best score below which a passage is not worth its tokens.
+	weakShare = 0.45
+)
+
+// Found is the answer to a search within a text.
+type Found struct {
+	Text string
+
+	shown, matching, all int // passages
+	shownBytes, allBytes int
+}
+
+// Summary says what was left out.
+func (f Found) Summary() string {
+	if f.shown == 0 {
+		return fmt.Sprintf("none of the %d sections has those words; try others, or leave find out", f.all)
+	}
+	return fmt.Sprintf("the best %d of %d sections, best first; left out are %d weaker matches and %d bytes in all, which a call without find gives",
+		f.shown, f.all, f.matching-f.shown, f.allBytes-f.shownBytes)
+}
+
+// Find returns about size bytes of the passages that best match the query, each under its heading path.
+func Find(text string, headings []Heading, query string, size int) Found {
+	passages := split(text, headings, max(size/5, 100))
+	rank(text, passages, query)
+	found := Found{all: len(passages), allBytes: len(text)}
+	passages = slices.DeleteFunc(passages, func(p passage) bool { return p.score == 0 })
+	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
+	found.matching = len(passages)
+
+	var shown []string
+	for _, p := range passages {
+		written := p.write(text)
+		if size -= len(written); len(shown) > 0 && (size < 0 || p.score < weakShare*passages[0].score) {
+			break
+		}
+		shown = append(shown, written)
+		found.shownBytes += p.end - p.start
+	}
+	found.Text, found.shown = strings.Join(shown, "\n\n"), len(shown)
+	return found
+}
+
+func (p *passage) write(text string) string {
+	label := "## " + strings.Join(p.path, " > ")
+	if len(p.path) == 0 {
+		label = fmt.Sprintf("[from line %d]", 1+strings.Count(text[:p.start], "\n"))
+	}
+	body := strings.Trim(p.before+text[p.start:p.end], "\r\n")
+	return strings.TrimSpace(label + "\n\n" + body + "\n" + p.after)
+}
+
+// rank scores passages by BM25. Words count for more in a title or leading term, and when they all occur.
+func rank(text string, passages []passage, query string) {
+	phrase := strings.ToLower(strings.Trim(query, `"' ?`))
+	terms := termsOf(phrase)
+	frequencies := make([]float64, len(passages)*len(terms))
+	holders := make([]float64, len(terms))
+	bonuses := make([]float64, len(passages))
+	for i, p := range passages {
+		body, title, parents := withoutTargets(strings.ToLower(text[p.start:p.end])), "", ""
+		if last := len(p.path) - 1; last >= 0 {
+			title, parents = strings.ToLower(p.path[last]), strings.ToLower(strings.Join(p.path[:last], " "))
+		}
+		lead, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
+		if !isTerm(lead) {
+			lead = ""
+		}
+		for j, t := range terms {
+			if own := t.count(body) + 4*t.count(title) + 4*t.count(lead); own > 0 {
+				frequencies[i*len(terms)+j] = own + t.count(parents)
+				holders[j]++
+			} else if t.count(parents) > 0 {
+				frequencies[i*len(terms)+j] = 0.3
+			}
+		}
+		switch {
+		case letters(title) == letters(phrase) && title != "":
+			bonuses[i] = 1
+		case strings.Contains(title, phrase), strings.Contains(lead, phrase):
+			bonuses[i] = 0.6
+		case strings.Contains(body, phrase):
+			bonuses[i] = 0.3
+		}
+	}
+	count := float64(len(passages))
+	for i := range passages {
+		p := &passages[i]
+		damping := 1.2 * (0.5 + 0.5*float64(p.end-p.start)*count/float64(len(text)))
+		present := 0.0
+		for j, frequency := range frequencies[i*len(terms) : (i+1)*len(terms)] {
+			if frequency > 0 {
+				p.score += math.Log(1+(count-holders[j]+0.5)/(holders[j]+0.5)) * frequency / (frequency + damping)
+				present++
+			}
+		}
+		p.score *= (1 + bonuses[i]) * (1 + present/float64(len(terms)))
+	}
+}
+
+// withoutTargets drops link targets, whose words no reader sees.
+func withoutTargets(text string) string {
+	var kept strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "](")
+		if !found && kept.Len() == 0 {
+			return text
+		}
+		kept.WriteString(before)
+		if !found {
+			return kept.String()
+		}
+		kept.WriteByte(' ')
+		text = after[max(strings.IndexAny(after, ") \n"), 0):]
+	}
+}
+
+// term is a word of the query.
+type term struct {
+	word, stem string
+	anywhere   bool // it has no word boundaries to respect
+}
+
+func termsOf(query string) (terms []term) {
+	const filler = " a an and are can do does for how i in is it of on or the to what when where which why with "
+	words := strings.FieldsFunc(query, func(r rune) bool { return !isWordRune(r) })
+	if telling := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(filler, " "+word+" ") }); len(telling) > 0 {
+		words = telling
+	}
+	for _, word := range words {
+		runes := []rune(word)
+		if !slices.ContainsFunc(runes, isUnspaced) {
+			terms = append(terms, term{word: word, stem: stem(word)})
+			continue
+		}
+		for i := range max(len(runes)-1, 1) { // pairs stand in for words where a script has no spaces
+			pair := string(runes[i:min(i+2, len(runes))])
+			terms = append(terms, term{pair, pair, true})
+		}
+	}
+	if len(terms) == 0 { // an operator, say
+		return []term{{query, query, true}}
+	}
+	return terms[:min(len(terms), maxTerms)]
+}
+
+func stem(word string) string {
+	for _, ending := range []string{"ations", "ation", "ing", "ies", "ed", "es", "s", "e", "y"} {
+		if root, found := strings.CutSuffix(word, ending); found && len(root) >= 4 {
+			return root
+		}
+	}
+	return word
+}
+
+// count counts the word in text; other forms of it, and longer names that hold it, count for less.
+func (t term) count(text string) (count float64) {
+	for offset := 0; t.stem != ""; {
+		distance := strings.Index(text[offset:], t.stem)
+		if distance < 0 {
+			break
+		}
+		start := offset + distance
+		offset = start + len(t.stem)
+		before, _ := utf8.DecodeLastRuneInString(text[:start])
+		rest, isWhole := strings.CutPrefix(text[start:], t.word)
+		after, _ := utf8.DecodeRuneInString(rest)
+		switch startsWord := !continuesWord(before); {
+		case t.anywhere, startsWord && isWhole && !continuesWord(after):
+			count++
+		case len(t.stem) < 4 || t.stem[0] <= '9':
+		case startsWord:
+			count += 0.5
+		default:
+			count += 0.15
+		}
+	}
+	return count
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }
+
+func continuesWord(r rune) bool { return isWordRune(r) && !isUnspaced(r) }
+
+func isUnspaced(r rune) bool {
+	return r >= 0xE00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer)
+}

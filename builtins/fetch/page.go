@@ -1,0 +1,185 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/PuerkitoBio/goquery"
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
+	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/extract"
+	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/markdown"
+	"github.com/mcpbridge/mcpbridge/internal/weburl"
+)
+
+// maxTags bounds the memory of a parsed page. The HTML standard on one page has about 600,000.
+const maxTags = 3_000_000
+
+// page is parsed HTML.
+type page struct {
+	*goquery.Document
+	base      *url.URL
+	title     string
+	refresh   *html.Node
+	hasScript bool
+}
+
+func (d *document) readPage(ctx context.Context, r *request) error {
+	p, err := parsePage(ctx, d.from)
+	if err != nil {
+		return err
+	}
+	d.title, d.isMarkdown = p.title, !r.raw
+	if r.selector != nil {
+		err = d.readSelection(ctx, p, r)
+	} else {
+		d.readMain(p, r.fragment)
+	}
+	if d.refresh = p.destination(len(d.Text)); d.refresh != nil {
+		return nil
+	}
+	if len(d.Text) > markdown.MaxSize {
+		return fmt.Errorf("as Markdown this page is over the limit of %d MiB; use selector or raw", markdown.MaxSize>>20)
+	}
+	return err
+}
+
+func (d *document) readMain(p *page, fragment string) {
+	content := extract.Main(p.Get(0), fragment)
+	d.Document = markdown.Convert(content.Nodes, p.Url, p.base)
+	switch {
+	case p.hasScript && content.IsShell:
+		d.notes = append(d.notes, "this page seems to need JavaScript, which fetch_url does not run, so there is little to read; "+
+			"raw=true may show data in its source, or try the site's API or another source")
+	case content.IsWholePage:
+		d.notes = append(d.notes, "no main content stood out, so this is the whole page")
+	}
+}
+
+func (d *document) readSelection(ctx context.Context, p *page, r *request) error {
+	matches := outermost(ctx, p.Get(0), r.selector, nil)
+	if len(matches) == 0 || ctx.Err() != nil {
+		return errors.New("selector matches nothing on this page; leave it out, or use raw=true to see the markup")
+	}
+	if !r.raw {
+		if d.Document = markdown.Convert(matches, p.Url, p.base); d.Text != "" {
+			return nil
+		}
+		d.notes = append(d.notes, "what selector matches has no readable text, so this is its source")
+	}
+	var source strings.Builder
+	for _, n := range matches {
+		if err := html.Render(&source, n); err != nil {
+			return err
+		}
+		source.WriteByte('\n')
+	}
+	d.Text, d.isMarkdown = source.String(), false
+	return nil
+}
+
+// outermost appends the matches under n that are inside no other, so that no text comes twice.
+func outermost(ctx context.Context, n *html.Node, selector cascadia.Selector, matches []*html.Node) []*html.Node {
+	for child := n.FirstChild; child != nil && ctx.Err() == nil; child = child.NextSibling {
+		if child.Type == html.ElementNode && selector.Match(child) {
+			matches = append(matches, child)
+		} else {
+			matches = outermost(ctx, child, selector, matches)
+		}
+	}
+	return matches
+}
+
+func parsePage(ctx context.Context, got *download) (*page, error) {
+	source := got.utf8Body()
+	if bytes.Count(source, []byte("<")) > maxTags {
+		return nil, fmt.Errorf("this page is over the limit of %d tags; use raw=true, with find", maxTags)
+	}
+	// Some malformed markup takes the parser quadratic time. This is far more than sound markup needs.
+	limit := 3*time.Second + time.Duration(len(source)>>20)*time.Second
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	root, err := html.ParseWithOptions(interruptible{ctx, bytes.NewReader(source)}, html.ParseOptionEnableScripting(false))
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("this page's markup could not be parsed within %s; use raw=true, with find", limit)
+	} else if err != nil {
+		return nil, errors.New("this page's elements are nested over the limit of 512 deep; use raw=true, with find")
+	}
+	p := &page{Document: goquery.NewDocumentFromNode(root)}
+	p.Url = got.url
+	p.survey(root)
+	if p.base == nil {
+		p.base = got.url
+	}
+	return p, nil
+}
+
+// interruptible lets a context stop the parser, which reads as it goes.
+type interruptible struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r interruptible) Read(buffer []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(buffer[:min(len(buffer), 16<<10)])
+}
+
+// survey notes what belongs in the head, wherever sloppy markup has pushed it.
+func (p *page) survey(root *html.Node) {
+	dom.Find(root, func(n *html.Node) bool {
+		switch n.DataAtom {
+		case atom.Title:
+			if p.title == "" && n.Namespace == "" {
+				p.title = bridge.Abbreviate(dom.Text(n, 400), 300)
+			}
+		case atom.Base:
+			if href := strings.TrimSpace(dom.Attr(n, "href")); href != "" && len(href) <= maxURL && p.base == nil {
+				p.base, _ = weburl.Resolve(p.Url, href)
+			}
+		case atom.Meta:
+			if p.refresh == nil && strings.EqualFold(dom.Attr(n, "http-equiv"), "refresh") {
+				p.refresh = n
+			}
+		case atom.Script:
+			p.hasScript = true
+		}
+		return false
+	})
+}
+
+// destination returns where a <meta> refresh leads, if the page is only there to send its reader on.
+func (p *page) destination(textSize int) *url.URL {
+	if p.refresh == nil {
+		return nil
+	}
+	content := strings.TrimSpace(dom.Attr(p.refresh, "content"))
+	reference := strings.TrimLeft(content, "0123456789.")
+	delay, _ := strconv.ParseFloat(content[:len(content)-len(reference)], 64)
+	reference = strings.TrimLeft(reference, ";, \t")
+	if name, value, found := strings.Cut(reference, "="); found && strings.EqualFold(strings.TrimSpace(name), "url") {
+		reference = value
+	}
+	target, err := weburl.Resolve(p.base, strings.Trim(reference, `'" `))
+	isStub := textSize < 1000 && delay <= 10
+	isImmediate := delay == 0 && p.refresh.Parent.DataAtom != atom.Noscript
+	if err != nil || reference == "" || !isStub && !isImmediate || !slices.Contains([]string{"http", "https"}, target.Scheme) ||
+		target.Host == p.Url.Host && target.Scheme == p.Url.Scheme && target.RequestURI() == p.Url.RequestURI() {
+		return nil
+	}
+	return target
+}

@@ -1,0 +1,195 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/redact"
+	"github.com/mcpbridge/mcpbridge/internal/version"
+)
+
+const (
+	attemptTime  = 12 * time.Second
+	maxReply     = 8 << 20
+	longestWait  = 5 * time.Second // the last engine's Retry-After is waited out up to this
+	longestPause = time.Hour
+)
+
+// engine is a search service's wire format.
+type engine struct {
+	name       string
+	variable   string // holds its key
+	home, path string
+	keyless    func() engine // the vendor's route for those with no key
+
+	request func(q query, key string) message
+	parse   func(body []byte) ([]hit, error)
+}
+
+// message is a request: a POST if it has a body, otherwise a GET.
+type message struct {
+	parameters url.Values
+	header     http.Header
+	body       []byte
+}
+
+func jsonMessage(body any, header http.Header) message {
+	header.Set("Content-Type", "application/json")
+	return message{header: header, body: jsonrpc.MustMarshal(body)}
+}
+
+var (
+	errChallenge  = errors.New("it answered with a bot challenge")
+	errUnexpected = errors.New("its reply was not a list of results")
+)
+
+// service is an engine as the user has set it up.
+type service struct {
+	engine
+	endpoint *url.URL
+	key      string
+
+	mu          sync.Mutex
+	pausedUntil time.Time
+	pausedFor   error
+}
+
+// ask searches, unless the service has asked for a pause. One that is the last resort is waited for, briefly.
+func (s *service) ask(ctx context.Context, client *http.Client, q query, isLast bool) ([]hit, error) {
+	for attempt := 0; ; attempt++ {
+		s.mu.Lock()
+		wait, cause := time.Until(s.pausedUntil), s.pausedFor
+		s.mu.Unlock()
+		if wait > 0 && (!isLast || wait > longestWait || attempt > 1) {
+			return nil, fmt.Errorf("%w; it will not be asked for %s", cause, (wait + time.Second - 1).Truncate(time.Second))
+		}
+		if wait > 0 {
+			select {
+			case <-time.After(wait):
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			}
+		}
+		hits, pause, err := s.attempt(ctx, client, q)
+		if pause <= 0 {
+			return hits, err
+		}
+		s.mu.Lock()
+		s.pausedUntil, s.pausedFor = time.Now().Add(min(pause, longestPause)), err
+		s.mu.Unlock()
+	}
+}
+
+func (s *service) attempt(ctx context.Context, client *http.Client, q query) (hits []hit, pause time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTime)
+	defer cancel()
+	response, body, err := s.send(ctx, client, s.request(q, s.key))
+	switch failure, isURLError := errors.AsType[*url.Error](err); {
+	case err != nil && ctx.Err() != nil:
+		return nil, 0, fmt.Errorf("no answer within %s", attemptTime)
+	case isURLError:
+		return nil, 0, failure.Err // without the URL, which may hold credentials
+	case err != nil:
+		return nil, 0, err
+	}
+	hits, err = s.parse(body)
+	switch {
+	case errors.Is(err, errChallenge):
+		return nil, max(retryAfter(response, body), time.Minute), err // asking again at once prolongs it
+	case response.StatusCode != http.StatusOK:
+		return nil, retryAfter(response, body), s.refusal(response.StatusCode, body)
+	}
+	return hits, 0, err
+}
+
+func (s *service) send(ctx context.Context, client *http.Client, m message) (*http.Response, []byte, error) {
+	address, parameters := *s.endpoint, s.endpoint.Query()
+	for name, values := range m.parameters {
+		parameters[name] = values
+	}
+	address.RawQuery = parameters.Encode()
+	method := http.MethodGet
+	if m.body != nil {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(m.body))
+	if err != nil {
+		return nil, nil, err
+	}
+	request.Header = m.header
+	request.Header.Set("User-Agent", "Mozilla/5.0 (compatible; mcpbridge/"+version.String()+")")
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
+	if len(body) > maxReply {
+		err = fmt.Errorf("its reply is over the limit of %d MiB", maxReply>>20)
+	}
+	return response, body, err
+}
+
+// stayOnHost keeps a key, and the query, from following a redirect to another service.
+func stayOnHost(next *http.Request, via []*http.Request) error {
+	if first := via[0].URL; next.URL.Host != first.Host || first.Scheme == "https" && next.URL.Scheme != "https" || len(via) > 5 {
+		return fmt.Errorf("it redirects to %s://%s, which is not followed; check --search-url", next.URL.Scheme, next.URL.Host)
+	}
+	return nil
+}
+
+// refusal names the cause behind a status, with the service's own words.
+func (s *service) refusal(status int, body []byte) error {
+	reply, _ := jsonrpc.ParseObject(body)
+	said := ""
+	for _, text := range []string{
+		reply.Object("error").Text("detail"), reply.Object("error").Text("message"), reply.Text("error"),
+		reply.Object("detail").Text("error"), reply.Text("detail"), reply.Text("message"),
+	} {
+		if text != "" && said == "" {
+			said = ": " + bridge.Abbreviate(redact.Known(strings.Join(strings.Fields(text), " ")), 200)
+		}
+	}
+	cause := "it failed"
+	switch {
+	case status == http.StatusPaymentRequired, status == 432, status == 433, strings.Contains(said, "credits"): // 432 and 433 are Tavily's
+		cause = "the quota is spent"
+	case status == http.StatusTooManyRequests:
+		cause = "its rate limit or quota is reached"
+	case s.key != "" && (status == http.StatusUnauthorized || status == http.StatusForbidden || bytes.Contains(body, []byte("TOKEN_INVALID"))):
+		cause = "it rejected the key in " + s.variable
+	case status == http.StatusForbidden && s.name == "searxng":
+		cause = "it refused; json must be listed under search.formats in its settings.yml"
+	case status == http.StatusForbidden, status == http.StatusAccepted:
+		cause = "it blocked the request as a bot's"
+	}
+	return fmt.Errorf("%s (HTTP %d%s)", cause, status, said)
+}
+
+func retryAfter(response *http.Response, body []byte) time.Duration {
+	value := response.Header.Get("Retry-After")
+	if reply, _ := jsonrpc.ParseObject(body); value == "" {
+		value = string(reply.Object("error").Get("retry_after_seconds")) // Tavily's keyless route
+	}
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil {
+		return time.Duration(min(seconds, longestPause.Seconds()) * float64(time.Second))
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return time.Until(date)
+	}
+	if response.StatusCode == http.StatusTooManyRequests {
+		return time.Second // Brave counts requests by the second, and sends no Retry-After
+	}
+	return 0
+}
