@@ -79,7 +79,7 @@ func fillTemplate(template string, value func(expression string) string) string 
 			return depth == 0
 		})
 		if end < 0 {
-			return filled.String() + strings.ReplaceAll(rest, "${", "")
+			return filled.String() + "(" + strings.ReplaceAll(rest, "${", "(")
 		}
 		filled.WriteString(value(strings.TrimSpace(rest[:end])))
 		template = rest[end+1:]

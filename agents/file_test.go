@@ -27,6 +27,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		cleanFile,
 		"\ufeff" + changed("\n", "\r\n"),
 		changed("\n", "\r"),
+		changed(": ", ":\u00a0"),
 		"\xff\xfe" + strings.Join(strings.Split(cleanFile, ""), "\x00") + "\x00",
 		"\n<!-- mine -->\n" + changed("3\n---", "3 # few\n---  "),
 		changed("name: scout\n", "", "max_steps", "maxTurns", "tools:", "Tools:"),
@@ -85,7 +86,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"Just prose.":                               "front matter",
 		"---\nname: a\nWork.":                       "no closing ---",
 		"---\nname: a\n---\n":                       "the prompt is empty",
-		"\n---\nname: a\ntools: [a\n---\nW":         "4",
+		"\n---\nname: a\ntools:\n\t- a\n---\nW":     "line 5: found character that cannot start any token; indent with spaces",
 		"---\ntools: a\nTools: b\n---\nW":           "Tools is given twice",
 		"---\ntools:\n  write: false\n---\nW":       "tools must be a list",
 		"---\ntools: 'a['\n---\nW":                  `glob "a["`,
@@ -140,6 +141,7 @@ func FuzzAgentFile(f *testing.F) {
 	f.Add(cleanFile)
 	f.Add("---\ndescription: a: b\nuser: c\ntools: *\noutput_schema: &a {type: object, x: [1, .inf, ~]}\ninput_schema: *a\n---\nW")
 	f.Add(`{"id":"a","skill":{"systemPrompt":"${a{b}} $${x}{ ${ submit_x"},"projections":{"mcp":{"mode":"typed","inputSchema":{"type":"object"}}}}`)
+	f.Add(`{"skill":{"systemPrompt":"$${{"}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		agent, err := parse("fuzzed", []byte(text))
 		if err != nil {

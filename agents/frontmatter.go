@@ -35,12 +35,18 @@ func markdownFields(text string) (bridge.Object, error) {
 	}
 	end := first + 1 + length
 	clear(lines[:first+1]) // but still there, so that errors give the file's line numbers
+	for i, line := range lines[:end] {
+		lines[i] = strings.ReplaceAll(line, "\u00a0", " ") // from a web page; YAML would take it for part of a key
+	}
 	fields, err := yamlFields(lines[:end])
 	if err != nil {
-		var again error
-		if fields, again = yamlFields(quoteLooseText(lines[:end])); again != nil {
-			return nil, fmt.Errorf("in the front matter: %w", again)
+		fields, err = yamlFields(quoteLooseText(lines[:end]))
+	}
+	if err != nil {
+		if slices.ContainsFunc(lines[:end], func(line string) bool { return strings.HasPrefix(line, "\t") }) {
+			err = fmt.Errorf("%w; indent with spaces, not tabs", err)
 		}
+		return nil, fmt.Errorf("in the front matter: %w", err)
 	}
 	if body := strings.TrimSpace(strings.Join(lines[end+1:], "\n")); body != "" {
 		fields = append(fields, jsonrpc.Member{Name: "prompt", Value: jsonrpc.String(body)})

@@ -53,6 +53,13 @@ func TestASlowRunGoesOnAsAJob(t *testing.T) {
 	testkit.Equal(t, host.Text("agent_job", args{"job": job, "kill": true}), "At last.")
 }
 
+func TestWithoutAgentJobACallWaitsToTheEnd(t *testing.T) {
+	model := behindGate(plays(says("At last.")))
+	time.AfterFunc(50*time.Millisecond, func() { close(model.open) })
+	host := setting{runner: impatient, server: bridge.Options{DenyTools: []string{"agent_job"}}}.serve(t, helper(model))
+	testkit.Equal(t, host.Text("helper", anyTask), "At last.")
+}
+
 func TestATypedRunThatGoesOnPromisesNoObject(t *testing.T) {
 	model := behindGate(plays(calls(`submit_result {"id":1}`)))
 	host := setting{runner: impatient}.serve(t, typed(model))

@@ -141,8 +141,8 @@ func (s *servedAgent) start(ctx context.Context, call *bridge.Call, task string)
 		return bridge.Result{}, err
 	}
 	wait := s.runner.options.Wait
-	if _, forAgent := call.Host.(*relay); forAgent {
-		wait = bridge.NoTimeout // the calling agent's run is the job
+	if !call.CanInvoke(jobToolName) {
+		wait = bridge.NoTimeout // this caller, such as another agent, could never collect the answer
 	}
 	waiter := run.host.join(ctx, call.Host)
 	label := s.Name + ": " + bridge.Abbreviate(strings.Join(strings.Fields(bridge.FirstPage(task, 4*labelLength)), " "), labelLength)
