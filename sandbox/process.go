@@ -3,12 +3,17 @@ package sandbox
 import (
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"time"
 )
 
 // killPatience bounds Kill, for a process that is stuck in the kernel or has become another user's.
 const killPatience = 5 * time.Second
+
+// selfRunsByPath is true where a helper is started from this binary's path,
+// which commands must then not replace. Linux has /proc/self/exe.
+const selfRunsByPath = runtime.GOOS != "linux"
 
 // Process is a running program and all that it starts. None of them outlives
 // this process, even if that is killed.
@@ -38,6 +43,12 @@ func (p *Process) Wait() (exitCode int, err error) {
 	<-p.exited
 	return p.exitCode, p.err
 }
+
+// Lingers reports, once Wait has returned, whether descendants outlived the program.
+func (p *Process) Lingers() bool { return p.lingers }
+
+// Gone is closed when the program and every descendant have ended.
+func (p *Process) Gone() <-chan struct{} { return p.gone }
 
 // Kill ends the program and every descendant, and waits until they are gone.
 // On Unix they get SIGTERM, and SIGKILL 300 ms later.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"syscall"
 
 	"github.com/mcpbridge/mcpbridge/sandbox/internal/supervisor"
@@ -29,7 +28,7 @@ func launchSupervisor(files []*os.File) error {
 // launchRole runs this binary again, in a session of its own so that a signal to our group spares it.
 func launchRole(role string, files []*os.File, attributes syscall.SysProcAttr) (err error) {
 	self := "/proc/self/exe" // still there after an upgrade has replaced the file
-	if runtime.GOOS != "linux" {
+	if selfRunsByPath {
 		if self, err = os.Executable(); err != nil {
 			return err
 		}

@@ -2,17 +2,53 @@
 
 package supervisor
 
-import (
-	"errors"
-	"strconv"
-)
-
 // Plan tells a supervisor what to run.
 type Plan struct {
 	Path, Dir string
 	Args, Env []string
 	// Linger lets descendants go on after the program has exited.
 	Linger bool
+	// Confinement is for Linux alone.
+	Confinement Confinement
+}
+
+// Confinement is what the kernel is asked to enforce on the program. The
+// server decides all of it. No path in it may pass through a symlink.
+type Confinement struct {
+	// Mounts, in order, make up a new root. They need the namespaces that the keeper gives.
+	Mounts []Mount
+	// Pins are paths that cannot be renamed or removed.
+	Pins []string
+
+	// Handled and Scoped are Landlock's bit masks. With no Handled, Landlock is not used.
+	Handled, Scoped int
+	Rules           []Rule
+
+	// Filter is a seccomp program. With none, nothing at all is confined.
+	Filter string
+}
+
+// Mount puts something at Target in the new root.
+type Mount struct {
+	Kind           int
+	Source, Target string
+}
+
+// The kinds of Mount. One whose source, or whose subject in the new root, is gone is skipped.
+const (
+	Writable = iota // Source, from the old root
+	ReadOnly
+	Device
+	Symlink // to Source
+	Fresh   // a new file system of the type Source
+	Hide    // what is at Target
+	Protect
+)
+
+// Rule grants Landlock's rights beneath a path, if it exists.
+type Rule struct {
+	Path   string
+	Access int
 }
 
 func (p *Plan) fields(c *codec) {
@@ -21,6 +57,20 @@ func (p *Plan) fields(c *codec) {
 	list(c, &p.Args, c.text)
 	list(c, &p.Env, c.text)
 	c.flag(&p.Linger)
+	confinement := &p.Confinement
+	list(c, &confinement.Mounts, func(mount *Mount) {
+		c.number(&mount.Kind)
+		c.text(&mount.Source)
+		c.text(&mount.Target)
+	})
+	list(c, &confinement.Pins, c.text)
+	c.number(&confinement.Handled)
+	c.number(&confinement.Scoped)
+	list(c, &confinement.Rules, func(rule *Rule) {
+		c.text(&rule.Path)
+		c.number(&rule.Access)
+	})
+	c.text(&confinement.Filter)
 }
 
 // Report is a supervisor's answer. It sends one when the program has started
@@ -37,107 +87,4 @@ func (r *Report) fields(c *codec) {
 	c.number(&r.Errno)
 	c.number(&r.ExitCode)
 	c.flag(&r.Lingers)
-}
-
-// Message is a Plan or a Report.
-type Message interface{ fields(*codec) }
-
-// Stream is one end of the socket.
-type Stream interface {
-	Read([]byte) (int, error)
-	Write([]byte) (int, error)
-}
-
-// sizeDigits is the width of the decimal length before each message and each field.
-const sizeDigits = 8
-
-var errMalformed = errors.New("malformed message")
-
-// Send writes one message.
-func Send(to Stream, message Message) error {
-	var c codec
-	message.fields(&c)
-	_, err := to.Write(appendSized(nil, string(c.data)))
-	return err
-}
-
-// Receive reads one message.
-func Receive(from Stream, message Message) error {
-	header, err := readFull(from, sizeDigits)
-	if err != nil {
-		return err
-	}
-	size, err := strconv.ParseUint(string(header), 10, 31)
-	if err != nil {
-		return errMalformed
-	}
-	c := codec{decoding: true}
-	if c.data, err = readFull(from, int(size)); err != nil {
-		return err
-	}
-	message.fields(&c)
-	return c.err
-}
-
-func readFull(from Stream, size int) ([]byte, error) {
-	data := make([]byte, size)
-	for filled := 0; filled < size; {
-		n, err := from.Read(data[filled:])
-		if err != nil {
-			return nil, err
-		}
-		filled += n
-	}
-	return data, nil
-}
-
-func appendSized(data []byte, text string) []byte {
-	size := strconv.Itoa(len(text))
-	return append(append(data, "00000000"[len(size):]+size...), text...)
-}
-
-// codec encodes or decodes, so that a message lists its fields once. The
-// encoding packages need reflect, which initialises late.
-type codec struct {
-	data     []byte
-	decoding bool
-	err      error
-}
-
-func (c *codec) text(value *string) {
-	if !c.decoding {
-		c.data = appendSized(c.data, *value)
-		return
-	}
-	size, err := strconv.ParseUint(string(c.data[:min(sizeDigits, len(c.data))]), 10, 31)
-	if end := sizeDigits + int(size); err == nil && end <= len(c.data) {
-		*value, c.data = string(c.data[sizeDigits:end]), c.data[end:]
-	} else {
-		c.err = errMalformed
-	}
-}
-
-func (c *codec) number(value *int) {
-	text := strconv.Itoa(*value)
-	if c.text(&text); c.decoding && c.err == nil {
-		*value, c.err = strconv.Atoi(text)
-	}
-}
-
-func (c *codec) flag(value *bool) {
-	text := strconv.FormatBool(*value)
-	if c.text(&text); c.decoding {
-		*value = text == "true"
-	}
-}
-
-func list[T any](c *codec, items *[]T, field func(*T)) {
-	count := len(*items)
-	c.number(&count)
-	for i := 0; i < count && c.err == nil; i++ {
-		if c.decoding {
-			*items = append(*items, *new(T))
-		}
-		field(&(*items)[i])
-	}
 }

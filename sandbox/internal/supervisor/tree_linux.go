@@ -17,8 +17,12 @@ func start(plan *Plan) (*tree, error) {
 	if err := prctl(prSetChildSubreaper, 1); err != nil {
 		return nil, failed("becoming a subreaper", err)
 	}
+	defer ignoreStopRequests()
+	if plan.Confinement.Filter != "" {
+		leader, err := spawnConfined(plan)
+		return &tree{leader}, err
+	}
 	leader, err := spawn(plan, syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL})
-	ignoreStopRequests()
 	return &tree{leader}, err
 }
 
@@ -28,7 +32,7 @@ func ignoreStopRequests() {
 	const ignore, maskSize = 1, 8
 	action := [4]uintptr{ignore}
 	for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM} {
-		_, _, _ = syscall.RawSyscall6(syscall.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&action)), 0, maskSize, 0, 0)
+		_, _ = call(syscall.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&action)), 0, maskSize)
 	}
 }
 
@@ -48,6 +52,10 @@ func reap(options int) bool {
 // become children as their parents die, so repeating it reaches all.
 func (*tree) signal(signal syscall.Signal) {
 	self := syscall.Getpid()
+	if self == 1 { // of a PID namespace, which holds the tree and nothing else
+		_ = syscall.Kill(-1, signal)
+		return
+	}
 	var groups []int
 	for _, name := range namesIn("/proc") {
 		if pid, err := strconv.Atoi(name); err == nil && parentOf(name) == self {
@@ -92,18 +100,6 @@ func parentOf(pid string) (parent int) {
 		parent = parent*10 + int(line[at]-'0')
 	}
 	return parent
-}
-
-func prctl(option, value uintptr) error {
-	_, _, errno := syscall.RawSyscall6(syscall.SYS_PRCTL, option, value, 0, 0, 0, 0)
-	return errorOf(errno)
-}
-
-func errorOf(errno syscall.Errno) error {
-	if errno == 0 {
-		return nil
-	}
-	return errno
 }
 
 func sleep(millis int64) {

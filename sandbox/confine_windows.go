@@ -1,0 +1,12 @@
+package sandbox
+
+import "os"
+
+// Windows has no confinement that leaves a developer's tools working, so nothing is scanned there either.
+func enforcers(bool) []enforcer { return nil }
+
+func systemFolders() []string { return []string{os.Getenv("SystemRoot")} }
+
+func stampOf(string) folderStamp { return folderStamp{} }
+
+func couldEnter(string) bool { return true }

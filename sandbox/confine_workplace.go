@@ -1,0 +1,166 @@
+package sandbox
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/mcpbridge/mcpbridge/internal/userdir"
+)
+
+// workplace is what all of a Confiner's commands share.
+type workplace struct {
+	dir string // where they start
+	env []string
+
+	home, tmp string // private; the home folder outlasts the server
+	roots     *Roots
+	fixed     view // all but what a scan finds
+	tops      []*scannedFolder
+}
+
+func (w *workplace) view() (*view, error) {
+	v := w.fixed
+	v.hidden = slices.Clip(v.hidden)
+	err := scanInto(&v, w.roots, w.tops)
+	v.protected = append(v.protected, w.fixed.protected...)
+	return &v, err
+}
+
+// openWorkplace is for commands that are not confined.
+func (c *Confiner) openWorkplace() (w *workplace, err error) {
+	w = &workplace{env: slices.Concat(environmentLessSecrets(), []string{"PATH=" + UserPath()}, unattendedEnv, c.options.Env)}
+	if roots := c.roots.List(); len(roots) > 0 {
+		w.dir = roots[0].Path
+		return w, nil
+	}
+	w.dir, err = c.lastingFolder("work")
+	return w, err
+}
+
+func (c *Confiner) confinedWorkplace() (*workplace, error) {
+	w := &workplace{roots: c.roots}
+	if err := c.makePrivateFolders(w); err != nil {
+		w.remove()
+		return nil, fmt.Errorf("cannot make the shell's private folders (check TMPDIR and XDG_CACHE_HOME): %w", err)
+	}
+	v := &w.fixed
+	v.tmp, v.links, v.grants = w.tmp, map[string]string{}, []grant{{w.home, true}}
+	for _, root := range c.roots.List() {
+		v.grants = append(v.grants, grant{root.Path, root.Writable})
+		if !c.inRoots(filepath.Dir(root.Path)) {
+			w.tops = append(w.tops, &scannedFolder{finding: finding{root.Path, root.Path}})
+		}
+	}
+	if len(w.tops) == 0 {
+		v.grants = append(v.grants, grant{w.dir, true})
+	}
+	for _, given := range slices.Concat(c.options.Roots.Write, c.options.Roots.Read) {
+		if spelling, err := filepath.Abs(userdir.Expand(given)); err == nil {
+			v.follow(spelling)
+		}
+	}
+	c.addGitFolders(w)
+	if self, err := os.Executable(); err == nil && selfRunsByPath && v.inWritable(realPath(self)) {
+		v.protected = append(v.protected, finding{realPath(self), self})
+	}
+	borrowed := c.allowToolchains(v)
+	c.hideOutsideRoots(v)
+	w.env = c.confinedEnvironment(w)
+	if err := c.furnishHome(w, borrowed); err != nil {
+		slog.Warn("the shell's private home folder is incomplete", "folder", w.home, "error", err)
+	}
+	return w, nil
+}
+
+func (c *Confiner) makePrivateFolders(w *workplace) (err error) {
+	if w.tmp, err = os.MkdirTemp("", "mcpbridge-shell-"); err != nil {
+		return err
+	}
+	w.tmp = realPath(w.tmp)
+	if w.home, err = c.lastingFolder("home"); err != nil {
+		return err
+	}
+	if roots := c.roots.List(); len(roots) > 0 {
+		w.dir = roots[0].Path
+		return nil
+	}
+	w.dir, err = c.lastingFolder("work")
+	return err
+}
+
+// lastingFolder makes a private folder that belongs to the first root, so that
+// one project's commands cannot poison another's caches.
+func (c *Confiner) lastingFolder(name string) (string, error) {
+	owner := "no-root"
+	if roots := c.roots.List(); len(roots) > 0 {
+		sum := sha256.Sum256([]byte(roots[0].Path))
+		owner = hex.EncodeToString(sum[:8])
+	}
+	cache, err := userdir.Cache()
+	folder := filepath.Join(cache, "shell", owner, name)
+	if err == nil {
+		err = os.MkdirAll(folder, 0o700)
+	}
+	if err != nil { // as in a container with no home folder
+		if c.spare == "" {
+			slog.Warn("the shell's caches will not outlast the server", "error", err)
+			if c.spare, err = os.MkdirTemp("", "mcpbridge-cache-"); err != nil {
+				return "", err
+			}
+		}
+		folder = filepath.Join(c.spare, name)
+		err = os.MkdirAll(folder, 0o700)
+	}
+	return realPath(folder), err
+}
+
+// furnishHome links the roots and toolchains that lie in the user's home folder
+// from the private one, so that ~/.rustup and ~/project mean what they do outside.
+// Commands own that folder, so it is only touched through an os.Root.
+func (c *Confiner) furnishHome(w *workplace, borrowed []string) error {
+	home, err := os.OpenRoot(w.home)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	for _, name := range offlineCaches {
+		if _, err := home.Readlink(name); err == nil && c.options.Network {
+			_ = home.Remove(name) // downloads need a folder that can be written
+		}
+	}
+	for _, root := range c.roots.List() {
+		borrowed = append(borrowed, root.Path)
+	}
+	for _, path := range borrowed {
+		if name, inHome := below(path, c.home); inHome && home.MkdirAll(filepath.Dir(name), 0o700) == nil {
+			_ = home.Symlink(path, name) // what is there already stays
+		}
+	}
+	return writeGitConfig(home, c.userGitConfig(w))
+}
+
+func (w *workplace) remove() { removeTree(w.tmp) }
+
+// removeTree also removes folders that were made read-only.
+func removeTree(path string) {
+	if !errors.Is(os.RemoveAll(path), fs.ErrPermission) {
+		return
+	}
+	if tree, err := os.OpenRoot(path); err == nil {
+		_ = fs.WalkDir(tree.FS(), ".", func(name string, entry fs.DirEntry, _ error) error {
+			if entry != nil && entry.IsDir() {
+				_ = tree.Chmod(name, 0o700)
+			}
+			return nil
+		})
+		_ = tree.Close()
+	}
+	_ = os.RemoveAll(path)
+}
