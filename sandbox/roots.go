@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpbridge/mcpbridge/internal/userdir"
 )
@@ -41,6 +42,7 @@ type Roots struct {
 	deny, allow globs
 	// These hold folded absolute paths.
 	own, protect []string
+	linked       func() linkTargets
 }
 
 type root struct {
@@ -51,6 +53,7 @@ type root struct {
 // NewRoots checks the options. Its errors name the flag to change.
 func NewRoots(options RootOptions) (*Roots, error) {
 	r := &Roots{readOnly: options.ReadOnly}
+	r.linked = sync.OnceValue(r.findLinkTargets)
 	for i, given := range slices.Concat(options.Write, options.Read) {
 		flag := "--read-root"
 		if i < len(options.Write) {
@@ -79,7 +82,7 @@ func NewRoots(options RootOptions) (*Roots, error) {
 		if r.denied(root.folded) {
 			return nil, fmt.Errorf("--deny-path hides all of the root %s", root.Path)
 		}
-		if r.Hidden(root.Path) {
+		if r.secretByName(root.folded) {
 			return nil, fmt.Errorf("the root %[1]s is hidden as a secret; add --allow-path %[1]s to serve it", root.Path)
 		}
 	}
@@ -115,6 +118,17 @@ func (r *Roots) List() []Root {
 	return list
 }
 
+// String lists the roots for a reader.
+func (r *Roots) String() string {
+	names := make([]string, len(r.roots))
+	for i, root := range r.roots {
+		if names[i] = root.Path; !root.Writable {
+			names[i] += " read-only"
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
 // Hidden reports whether an absolute path is a secret, or lies in one. It goes
 // by the name alone and follows no symlink.
 func (r *Roots) Hidden(absPath string) bool {
@@ -126,13 +140,21 @@ func (r *Roots) Hidden(absPath string) bool {
 // writable root. It goes by the name alone and follows no symlink.
 func (r *Roots) Protected(absPath string) bool {
 	path := fold(absPath)
-	return withinAny(path, r.protect) || runsLater(path) && !r.allowed(path)
+	return withinAny(path, r.protect) || r.runs(path)
 }
 
 // The methods below take folded paths.
 
-func (r *Roots) secret(path string) bool {
+func (r *Roots) secretByName(path string) bool {
 	return (namesSecret(path) || withinAny(path, r.own)) && !r.allowed(path)
+}
+
+func (r *Roots) secret(path string) bool {
+	return r.secretByName(path) || withinAny(path, r.linked().secret) && !r.allowed(path)
+}
+
+func (r *Roots) runs(path string) bool {
+	return (runsLater(path) || withinAny(path, r.linked().runs)) && !r.allowed(path)
 }
 
 func (r *Roots) denied(path string) bool  { return r.deny.match(path, r.roots) }
@@ -159,15 +181,20 @@ func withinAny(path string, folders []string) bool {
 
 // realPath makes a path absolute and resolves the symlinks in as much of it as exists.
 func realPath(path string) string {
-	path = userdir.Expand(path)
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
+	path = absolute(path)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {
 		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func absolute(path string) string {
+	path = userdir.Expand(path)
+	if full, err := filepath.Abs(path); err == nil {
+		return full
 	}
 	return path
 }

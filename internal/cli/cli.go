@@ -32,6 +32,7 @@ type commandLine struct {
 	Call       callCommand   `cmd:"" help:"Call one tool as a host would, and print its text."`
 	MCP        mcpCommand    `cmd:"" name:"mcp" help:"Manage the servers that --servers mounts."`
 	ListAgents agentsCommand `cmd:"" name:"agents" help:"List or search built-in, local and registry agents."`
+	Undo       undoCommand   `cmd:"" help:"Put back what a file tool last overwrote or deleted."`
 	Env        envCommand    `cmd:"" help:"Store keys for hosts that strip the environment."`
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"github.com/mcpbridge/mcpbridge/builtins/files"
 	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
@@ -30,8 +31,16 @@ func (a *app) addFiles(context.Context) error {
 	if a.flags.AuditLog != "" {
 		f.protect = append(f.protect, a.flags.AuditLog)
 	}
-	if _, err := sandbox.NewRoots(f.rootOptions()); err != nil {
+	if len(f.FsRoot)+len(f.ReadRoot) == 0 {
+		if a.flags.names("filesystem") {
+			return usageErrorf("--tools filesystem needs --fs-root DIR or --read-root DIR")
+		}
+		return nil
+	}
+	roots, err := sandbox.NewRoots(f.rootOptions())
+	if err != nil {
 		return usageError{err}
 	}
+	a.server.Add(files.Tools(roots, files.Options{NoUndo: f.NoUndo})...)
 	return nil
 }
