@@ -1,0 +1,191 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	lib "modernc.org/sqlite/lib"
+
+	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/userdir"
+	"github.com/mcpbridge/mcpbridge/sandbox"
+)
+
+const (
+	maxReaders     = 32
+	maxIdleReaders = 4
+)
+
+// database is one file, and the connections to it.
+type database struct {
+	name, given, path string
+	writable          bool
+	release           func()
+	readers, writers  chan struct{} // hold a token for each that is at work
+
+	mu     sync.Mutex
+	idle   []reader
+	closed bool
+}
+
+// reader is a connection that cannot write.
+type reader struct {
+	*conn
+	file fs.FileInfo // what was at the path when it was opened; nil if it must not be used again
+}
+
+func openDatabase(given string, writable bool) (*database, error) {
+	path, err := filepath.Abs(userdir.Expand(given))
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.New("not a regular file")
+	}
+	if err := checkHeader(path); err != nil {
+		return nil, err
+	}
+	base := filepath.Base(given)
+	return &database{
+		name: cmp.Or(strings.TrimSuffix(base, filepath.Ext(base)), base), given: given, path: path, writable: writable,
+		release: sandbox.Reserve(path, path+"-wal", path+"-shm", path+"-journal"),
+		readers: make(chan struct{}, maxReaders), writers: make(chan struct{}, 1),
+	}, nil
+}
+
+// checkHeader has SQLite read the file, since closing it any other way would
+// drop this process's locks. As immutable, it waits for no writer and makes no file.
+func checkHeader(path string) error {
+	c, err := connect(path, immutable)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	if err := c.run("PRAGMA schema_version"); hasCode(err, lib.SQLITE_NOTADB) {
+		return err
+	}
+	return nil
+}
+
+func (db *database) close() {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	for _, r := range db.idle {
+		r.close()
+	}
+	db.idle, db.closed = nil, true
+	db.release()
+}
+
+func acquire(ctx context.Context, tokens chan<- struct{}) error {
+	select {
+	case tokens <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// read runs work on a connection that cannot write. It returns when ctx ends
+// even if SQLite is inside one long function call, which nothing can interrupt.
+func (db *database) read(ctx context.Context, work func(*conn) (bridge.Result, error)) (bridge.Result, error) {
+	if err := acquire(ctx, db.readers); err != nil {
+		return bridge.Result{}, err
+	}
+	var result bridge.Result
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				slog.Error("panic", "in", "SQLite", "cause", cause, "stack", string(debug.Stack()))
+				done <- errors.New("SQLite failed unexpectedly; the server's log has the details")
+			}
+			<-db.readers
+		}()
+		r, err := db.takeReader()
+		if err == nil {
+			err = r.until(ctx, func() (err error) {
+				result, err = work(r.conn)
+				return err
+			})
+			db.putBack(r)
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return bridge.Result{}, ctx.Err()
+	}
+}
+
+func (db *database) takeReader() (reader, error) {
+	file, err := os.Stat(db.path)
+	if err != nil {
+		return reader{}, fmt.Errorf("the file of the database %s: %w", db.name, err)
+	}
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	for len(db.idle) > 0 {
+		r := db.idle[len(db.idle)-1]
+		if db.idle = db.idle[:len(db.idle)-1]; os.SameFile(r.file, file) {
+			return r, nil
+		}
+		r.close() // the file has been replaced, as by a restore from a backup
+	}
+	mode := readOnly
+	if db.writable {
+		mode = queryOnly // which can roll back what a killed writer left
+	}
+	c, err := connect(db.path, mode)
+	if err != nil {
+		return reader{}, err
+	}
+	if c.cannotJoinLog(db.path) {
+		c.close()
+		c, err = connect(db.path, immutable)
+		file = nil // it would never notice a change
+	}
+	return reader{c, file}, err
+}
+
+func (db *database) putBack(r reader) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if r.file == nil || r.inTransaction() || db.closed || len(db.idle) == maxIdleReaders {
+		r.close()
+		return
+	}
+	db.idle = append(db.idle, r)
+}
+
+// cannotJoinLog reports a WAL database in a read-only folder, where SQLite
+// cannot make the log's index. With no log there, the file alone is complete.
+func (c *conn) cannotJoinLog(path string) bool {
+	err := c.run("PRAGMA schema_version") // does not wait, as no call is being served
+	if !hasCode(err, lib.SQLITE_CANTOPEN) && !hasCode(err, lib.SQLITE_READONLY_DIRECTORY) {
+		return false
+	}
+	for _, suffix := range []string{"-wal", "-journal"} {
+		if info, err := os.Stat(path + suffix); err == nil && info.Size() > 0 {
+			return false
+		}
+	}
+	return true
+}
