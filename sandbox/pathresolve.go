@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	maxPathLength = 4096
-	maxSymlinks   = 40
+	maxPathLength  = 4096
+	maxLinksInPath = 40
 )
 
 // Access is what a path is wanted for.
@@ -126,7 +126,7 @@ func (w *route) follow(name string) error {
 		if err != nil {
 			continue // no link after all, or opening will refuse it
 		}
-		if links++; links > maxSymlinks {
+		if links++; links > maxLinksInPath {
 			return errors.New("too many symlinks; they may form a loop")
 		}
 		if w.roots.anchorOf(w.at) != "" {
