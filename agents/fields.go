@@ -18,7 +18,7 @@ const maxDescription = 2000
 
 // canonicalKey makes max_steps, maxSteps and Max-Steps one key. It returns "" for an unknown one.
 func canonicalKey(key string) string {
-	switch key = strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(strings.TrimSpace(key))); key {
+	switch key = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "_", ""), "-", ""); key {
 	case "name", "description", "prompt", "tools", "disallowedtools", "provider", "model", "maxsteps", "inputschema", "outputschema":
 		return key
 	case "systemprompt":

@@ -106,7 +106,7 @@ func parse(name string, text []byte) (agent Agent, err error) {
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return Agent{}, errors.New("this is not UTF-8 text; save it as UTF-8")
 	}
-	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	plain := strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
 	var fields bridge.Object
 	if start := strings.TrimSpace(plain); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "/") {
 		fields, err = jsonFields(plain)
