@@ -42,6 +42,7 @@ func TestFlagsAndTheirVariables(t *testing.T) {
 	testkit.Equal(t, user.MustRun("tools", "--json", "--tools", ""), "[]\n")
 	testkit.Lacks(t, user.MustRun("tools", "--deny-tool", "web_*"), "web_search")
 	testkit.Contains(t, user.Run("call", "web_search", "--deny-tool", "web_*").Stderr, "--deny-tool")
+	testkit.Contains(t, testkit.NewUser(t, "MCPBRIDGE_TOOLS=", "MCPBRIDGE_FS_ROOT=", "MCPBRIDGE_MAX_OUTPUT=").MustRun("tools"), "0 in all")
 	testkit.Lacks(t, testkit.NewUser(t, "MCPBRIDGE_TOOLS=search").MustRun("tools"), "fetch_url ")
 	testkit.Contains(t, testkit.NewUser(t, "MCPBRIDGE_TOOLS=search").MustRun("tools", "--tools", "fetch"), "fetch_url ")
 }

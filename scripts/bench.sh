@@ -16,4 +16,5 @@ done
 new_scratch
 build "$scratch/mcpbridge"
 build "$scratch/bench" ./scripts/bench
+build "$scratch/fixture" ./internal/testkit/fixture
 isolated "$scratch/bench" -binary "$scratch/mcpbridge" -peers "$outside" -data "${MCPBRIDGE_TEST_DATA:-}" "$@"

@@ -56,6 +56,17 @@ await_port() {
   return 1
 }
 
+# says PATTERN COMMAND...: fails unless the command succeeds and its output matches.
+says() {
+  local output
+  if output=$("${@:2}" 2>&1) && grep -Eq -- "$1" <<<"$output"; then
+    echo "ok: ${2##*/} says $1"
+  else
+    printf 'FAIL: %s does not say %s:\n%s\n' "${*:2}" "$1" "$output" >&2
+    return 1
+  fi
+}
+
 # new_scratch: sets $scratch to a folder that is removed on exit.
 new_scratch() {
   scratch=$(mktemp -d)

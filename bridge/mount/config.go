@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,9 +49,18 @@ func ReadConfig(path string) ([]Entry, error) {
 // ParseConfig reads servers from JSON whose relative paths start at folder. An
 // entry that cannot be used comes back with its Fault, so as not to stop the rest.
 func ParseConfig(text []byte, folder string) ([]Entry, error) {
-	servers, _, err := findServers(text)
+	document, err := parseDocument(text)
 	if err != nil {
 		return nil, err
+	}
+	servers, _, err := findServers(document)
+	if err != nil {
+		return nil, err
+	}
+	// Claude Code's own file also holds the servers that were added for one project.
+	here, _ := os.Getwd()
+	for _, local := range document.Object("projects").Object(filepath.ToSlash(here)).Object("mcpServers") {
+		servers = servers.With(local.Name, local.Value)
 	}
 	if len(servers) > maxServers {
 		return nil, fmt.Errorf("%d servers are over the limit of %d", len(servers), maxServers)
@@ -68,16 +78,16 @@ func ParseConfig(text []byte, folder string) ([]Entry, error) {
 	return entries, nil
 }
 
-// findServers returns the servers in a document and the path to them, which for a bare map is empty.
-func findServers(text []byte) (servers jsonrpc.Object, path []string, err error) {
+func parseDocument(text []byte) (jsonrpc.Object, error) {
 	var standard jsonrpc.Value
 	if err := store.DecodeJSON(text, &standard); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	document, err := jsonrpc.ParseObject(standard)
-	if err != nil {
-		return nil, nil, err
-	}
+	return jsonrpc.ParseObject(standard)
+}
+
+// findServers returns the servers in a document and the path to them, which for a bare map is empty.
+func findServers(document jsonrpc.Object) (servers jsonrpc.Object, path []string, err error) {
 	for _, wrapper := range wrappers {
 		if servers, path = descend(document, wrapper); servers != nil && !looksLikeEntry(servers) {
 			return slices.DeleteFunc(servers, func(m jsonrpc.Member) bool { return m.Value.Kind() != '{' }), path, nil
@@ -121,7 +131,7 @@ type writtenEntry struct {
 	Args        []scalar          `json:"args"`
 	Env         map[string]scalar `json:"env"`
 	Environment map[string]scalar `json:"environment"` // opencode
-	EnvVars     []string          `json:"env_vars"`    // Codex
+	EnvVars     []jsonrpc.Value          `json:"env_vars"`    // Codex
 	EnvFile     string            `json:"envFile"`     // VS Code, Cursor
 	Cwd         string            `json:"cwd"`
 
@@ -192,7 +202,9 @@ func (w writtenEntry) normalise() Entry {
 			e.Args = append(e.Args, string(word))
 		}
 	}
-	for _, name := range w.EnvVars {
+	for _, variable := range w.EnvVars {
+		described, _ := jsonrpc.ParseObject(variable)
+		name := cmp.Or(described.Text("name"), jsonrpc.Unquote(variable))
 		e.Env[name] = "${" + name + ":-}"
 	}
 	for header, name := range w.EnvHTTPHeaders {

@@ -73,7 +73,11 @@ func editStore(ctx context.Context, change func(text []byte, servers jsonrpc.Obj
 	}
 	return store.Locked(ctx, file, func() error {
 		_, err := store.Edit(file, func(text []byte) ([]byte, error) {
-			servers, path, err := findServers(text)
+			document, err := parseDocument(text)
+			if err != nil {
+				return nil, err
+			}
+			servers, path, err := findServers(document)
 			if err != nil {
 				return nil, err
 			}

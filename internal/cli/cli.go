@@ -8,11 +8,13 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
 
+	"github.com/mcpbridge/mcpbridge/internal/hosts"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
 	"github.com/mcpbridge/mcpbridge/internal/version"
 )
@@ -30,10 +32,14 @@ type commandLine struct {
 	Serve      serveCommand  `cmd:"" default:"1" help:"Serve MCP over stdio, or over HTTP with --http. The default."`
 	List       toolsCommand  `cmd:"" name:"tools" help:"List the tools that the flags would serve."`
 	Call       callCommand   `cmd:"" help:"Call one tool as a host would, and print its text."`
+	Install installCommand `cmd:"" help:"Put mcpbridge, with the flags given, in a host's configuration."`
+	Uninstall uninstallCommand `cmd:"" help:"Take it out again."`
+	Doctor doctorCommand `cmd:"" help:"Check the flags given and each host's entry, and name the fix for each fault."`
 	MCP        mcpCommand    `cmd:"" name:"mcp" help:"Manage the servers that --servers mounts."`
 	ListAgents agentsCommand `cmd:"" name:"agents" help:"List or search built-in, local and registry agents."`
 	Undo       undoCommand   `cmd:"" help:"Put back what a file tool last overwrote or deleted."`
 	Env        envCommand    `cmd:"" help:"Store keys for hosts that strip the environment."`
+	Completion completionCommand `cmd:"" help:"Print a shell's completion script."`
 }
 
 // usageError is a mistake on the command line. Its text names the flag to change.
@@ -60,10 +66,14 @@ func Run(args []string) int {
 }
 
 func run(args []string) error {
+	dropEmptyVariables()
 	var line commandLine
 	parser, err := newParser(&line)
 	if err != nil {
 		return err
+	}
+	if len(args) > 1 && args[0] == completeWord {
+		return printCompletions(parser.Model.Node, args[1:])
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
@@ -79,12 +89,22 @@ func run(args []string) error {
 	return command.Run(a)
 }
 
+// dropEmptyVariables treats a flag's empty variable as unset, which is what a form
+// or a compose file means by it. Only MCPBRIDGE_TOOLS gives emptiness a meaning.
+func dropEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "MCPBRIDGE_") && name != "MCPBRIDGE_TOOLS" {
+			_ = os.Unsetenv(name)
+		}
+	}
+}
+
 func newParser(line *commandLine) (*kong.Kong, error) {
 	return kong.New(line,
 		kong.Name("mcpbridge"),
 		kong.Description("Web, file, shell and SQLite tools, agents and your other MCP servers, for any MCP host."),
 		kong.DefaultEnvars("MCPBRIDGE"),
-		kong.Vars{"version": "mcpbridge " + version.String()},
+		kong.Vars{"version": "mcpbridge " + version.String(), "hosts": strings.Join(hosts.Names(), ", ")},
 		kong.Help(printHelp),
 		kong.ValueFormatter(func(value *kong.Value) string { return value.Help }),
 	)

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs each fuzz target in turn. A failing input is saved under testdata/, where it becomes a test.
+# Usage: scripts/fuzz.sh [TIME_FOR_EACH [PACKAGE...]]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+packages=("${@:2}")
+failed=0
+for package in $(go list "${packages[@]:-./...}"); do
+  for target in $(go test -list '^Fuzz' "$package" | grep '^Fuzz' || true); do
+    echo "== $package $target"
+    go test -run '^$' -fuzz "^$target\$" -fuzztime "${1:-2m}" "$package" | tail -n 20 | grep -v '^fuzz: elapsed' || failed=1
+  done
+done
+exit $failed
