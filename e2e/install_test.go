@@ -65,14 +65,14 @@ func TestInstallRefusals(t *testing.T) {
 	broken := testkit.WriteFile(t, filepath.Join(user.Home, ".cursor", "mcp.json"), "{\n  oops\n}")
 	testkit.Must(t, os.Mkdir(filepath.Join(user.Dir, "a$b"), 0o755))
 	for command, want := range map[string]string{
-		"cursor":                           broken + ": line 2",
-		"codex --api-key made-up":          "mcpbridge env set",
+		"cursor":                            broken + ": line 2",
+		"codex --api-key made-up":           "mcpbridge env set",
 		"codex --search-url http://h?key=1": "mcpbridge env set",
-		"codex --http 8080":                "--http",
-		"codex --fs-root missing":          "--fs-root",
-		"gemini --fs-root a$b":             "as a variable",
-		"windsurf --project":               "--project",
-		"emacs":                            "cursor",
+		"codex --http 8080":                 "--http",
+		"codex --fs-root missing":           "--fs-root",
+		"gemini --fs-root a$b":              "as a variable",
+		"windsurf --project":                "--project",
+		"emacs":                             "cursor",
 	} {
 		if outcome := user.Run(append([]string{"install"}, strings.Fields(command)...)...); outcome.Code == 0 || !strings.Contains(outcome.Stderr, want) {
 			t.Errorf("%s: %+v", command, outcome)

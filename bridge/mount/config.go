@@ -131,7 +131,7 @@ type writtenEntry struct {
 	Args        []scalar          `json:"args"`
 	Env         map[string]scalar `json:"env"`
 	Environment map[string]scalar `json:"environment"` // opencode
-	EnvVars     []jsonrpc.Value          `json:"env_vars"`    // Codex
+	EnvVars     []jsonrpc.Value   `json:"env_vars"`    // Codex
 	EnvFile     string            `json:"envFile"`     // VS Code, Cursor
 	Cwd         string            `json:"cwd"`
 

@@ -29,16 +29,16 @@ type commandLine struct {
 	flags
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
-	Serve      serveCommand  `cmd:"" default:"1" help:"Serve MCP over stdio, or over HTTP with --http. The default."`
-	List       toolsCommand  `cmd:"" name:"tools" help:"List the tools that the flags would serve."`
-	Call       callCommand   `cmd:"" help:"Call one tool as a host would, and print its text."`
-	Install installCommand `cmd:"" help:"Put mcpbridge, with the flags given, in a host's configuration."`
-	Uninstall uninstallCommand `cmd:"" help:"Take it out again."`
-	Doctor doctorCommand `cmd:"" help:"Check the flags given and each host's entry, and name the fix for each fault."`
-	MCP        mcpCommand    `cmd:"" name:"mcp" help:"Manage the servers that --servers mounts."`
-	ListAgents agentsCommand `cmd:"" name:"agents" help:"List or search built-in, local and registry agents."`
-	Undo       undoCommand   `cmd:"" help:"Put back what a file tool last overwrote or deleted."`
-	Env        envCommand    `cmd:"" help:"Store keys for hosts that strip the environment."`
+	Serve      serveCommand      `cmd:"" default:"1" help:"Serve MCP over stdio, or over HTTP with --http. The default."`
+	List       toolsCommand      `cmd:"" name:"tools" help:"List the tools that the flags would serve."`
+	Call       callCommand       `cmd:"" help:"Call one tool as a host would, and print its text."`
+	Install    installCommand    `cmd:"" help:"Put mcpbridge, with the flags given, in a host's configuration."`
+	Uninstall  uninstallCommand  `cmd:"" help:"Take it out again."`
+	Doctor     doctorCommand     `cmd:"" help:"Check the flags given and each host's entry, and name the fix for each fault."`
+	MCP        mcpCommand        `cmd:"" name:"mcp" help:"Manage the servers that --servers mounts."`
+	ListAgents agentsCommand     `cmd:"" name:"agents" help:"List or search built-in, local and registry agents."`
+	Undo       undoCommand       `cmd:"" help:"Put back what a file tool last overwrote or deleted."`
+	Env        envCommand        `cmd:"" help:"Store keys for hosts that strip the environment."`
 	Completion completionCommand `cmd:"" help:"Print a shell's completion script."`
 }
 

@@ -135,7 +135,7 @@ func examineInside(ctx context.Context, entry mount.Entry) (report findings) {
 			command.Env = append(command.Env, name+"="+value)
 		}
 	}
-	output, _ := command.Output() // it exits 1 over any fault
+	output, _ := command.Output()          // it exits 1 over any fault
 	_ = jsonrpc.Unmarshal(output, &report) // a program that cannot run shows when it is started
 	return slices.DeleteFunc(report, func(f finding) bool { return f.Subject == "tools" })
 }

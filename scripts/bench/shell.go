@@ -40,7 +40,9 @@ func benchShell(b *bench) {
 	})
 	b.report(row{work: "Sandboxed `true`, stdio", ours: times[1], peer: peer, theirs: times[0], atLeast: 1})
 	b.report(row{work: "Sandboxed `true`, Go API", ours: times[2], peer: peer, theirs: times[0]})
-	oneCall := medians(30, func() { check(b.command(b.binary, append([]string{"call", "shell", "command=true"}, flags...)...).Run()) })
+	oneCall := medians(30, func() {
+		check(b.command(b.binary, append([]string{"call", "shell", "command=true"}, flags...)...).Run())
+	})
 	b.report(row{work: "Sandboxed `true`, `mcpbridge call` with its self-test", ours: oneCall[0]})
 
 	const flood = `head -c 600000000 /dev/zero | tr '\0' x`
