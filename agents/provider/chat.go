@@ -14,9 +14,9 @@ import (
 type chat struct{ bearer }
 
 type chatRequest struct {
-	Model    string     `json:"model"`
-	Messages []any      `json:"messages"` // a chatMessage, or a turn as it arrived
-	Tools    []chatTool `json:"tools,omitempty"`
+	Model    string        `json:"model"`
+	Tools    []chatTool    `json:"tools,omitempty"`
+	Messages []chatMessage `json:"messages"`
 }
 
 type chatMessage struct {
@@ -38,24 +38,23 @@ type chatFunction struct {
 
 func (chat) path(string) string { return "/chat/completions" }
 
-func (chat) encode(model string, request Request) any {
-	body := chatRequest{Model: model, Messages: []any{
-		chatMessage{Role: "system", Content: request.System},
-		chatMessage{Role: "user", Content: request.Task},
-	}}
+func (chat) opening(model string, request Request) any {
+	body := chatRequest{Model: model, Messages: []chatMessage{{Role: "system", Content: request.System}, {Role: "user", Content: request.Task}}}
 	for _, tool := range request.Tools {
 		body.Tools = append(body.Tools, chatTool{"function", chatFunction{tool.Name, tool.Description, tool.Schema}})
 	}
-	for _, step := range request.Steps {
-		body.Messages = append(body.Messages, step.Reply.Raw)
-		for _, result := range step.Results {
-			body.Messages = append(body.Messages, chatMessage{"tool", result.flagged(), result.Call.ID})
-		}
-		if step.Note != "" {
-			body.Messages = append(body.Messages, chatMessage{Role: "user", Content: step.Note})
-		}
-	}
 	return body
+}
+
+func (chat) items(step Step) []any {
+	items := []any{step.Reply.Raw}
+	for _, result := range step.Results {
+		items = append(items, chatMessage{"tool", result.flagged(), result.Call.ID})
+	}
+	if step.Note != "" {
+		items = append(items, chatMessage{Role: "user", Content: step.Note})
+	}
+	return items
 }
 
 type chatResponse struct {

@@ -100,7 +100,7 @@ func (c *client) chooseModel(ctx context.Context) (string, error) {
 
 // persist tries again after the failures that pass.
 func (c *client) persist(ctx context.Context, to *target, request Request) (Reply, error) {
-	body, err := jsonrpc.Marshal(to.format.encode(to.model, request))
+	body, err := encode(to.format, to.model, request)
 	if err != nil {
 		return Reply{}, fmt.Errorf("encoding the request: %w", err)
 	}
@@ -136,6 +136,7 @@ func (c *client) attempt(ctx context.Context, to *target, request []byte) (Reply
 	}
 	reply, err := to.format.decode(body)
 	if err == nil {
+		reply.sent = new(atomic.Pointer[sentStep])
 		return reply, nil
 	}
 	// Gateways that have already sent their 200 report a failure in the body.

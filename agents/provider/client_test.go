@@ -121,3 +121,17 @@ func TestAServerOfOnesOwnNeedsNoKeyOrModel(t *testing.T) {
 		testkit.Equal(t, seen[len(seen)-1].header.Get("Authorization"), "")
 	}
 }
+
+func TestAStepThatWasChangedIsSentAsItIsNow(t *testing.T) {
+	server := always(t, http.StatusOK, chatAnswer)
+	model, request := connect(t, "groq", "m", server.URL), question()
+	reply, err := model.Complete(t.Context(), request)
+	testkit.Must(t, err)
+	request.Steps = []provider.Step{{Reply: reply, Results: make([]provider.Result, 1)}}
+	for i, text := range []string{"first", "first", "second"} {
+		request.Steps[0].Results[0].Text = text
+		_, err = model.Complete(t.Context(), request)
+		testkit.Must(t, err)
+		testkit.Contains(t, server.requests()[i+1].body, `"content":"`+text+`"}]}`)
+	}
+}

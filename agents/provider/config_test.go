@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 	"github.com/mcpbridge/mcpbridge/internal/testkit"
 )
@@ -77,11 +76,11 @@ func TestEveryProviderOfTheCatalogHasAnAddress(t *testing.T) {
 }
 
 func TestOptionalFieldsGoOnlyWhereTheyAreKnown(t *testing.T) {
-	encode := func(f format, model string) string {
-		return string(jsonrpc.MustMarshal(f.encode(model, Request{Steps: []Step{{Reply: Reply{Raw: bridge.JSON("[]")}}}})))
+	opening := func(f format, model string) string {
+		return string(jsonrpc.MustMarshal(f.opening(model, Request{Steps: []Step{{}}})))
 	}
-	testkit.Lacks(t, encode(responses{}, "gpt-4o"), "include")
-	testkit.Contains(t, encode(messages{caches: true}, "m"), `"cache_control":{"type":"ephemeral"}`)
+	testkit.Lacks(t, opening(responses{}, "gpt-4o"), "include")
+	testkit.Contains(t, opening(messages{caches: true}, "m"), `"cache_control":{"type":"ephemeral"}`)
 }
 
 // Whatever a server says, it is an error or a turn that can be sent back.
@@ -107,8 +106,9 @@ func FuzzReply(f *testing.F) {
 				}
 				step.Results = append(step.Results, Result{Call: call, Text: "ok"})
 			}
-			if _, err := jsonrpc.Marshal(wire.encode("m", Request{Steps: []Step{step}})); err != nil {
-				t.Errorf("%T: %v", wire, err)
+			sent, err := encode(wire, "m", Request{Steps: []Step{step}})
+			if _, invalid := jsonrpc.ParseObject(sent); err != nil || invalid != nil {
+				t.Errorf("%T: %v, %v", wire, err, invalid)
 			}
 		}
 	})

@@ -14,7 +14,10 @@ type format interface {
 	// path follows the API's versioned root.
 	path(model string) string
 	authorize(header http.Header, key string)
-	encode(model string, request Request) any
+	// opening is a request without its steps. Its last field is the conversation.
+	opening(model string, request Request) any
+	// items are what a step adds to the conversation.
+	items(step Step) []any
 	decode(body []byte) (Reply, error)
 }
 

@@ -13,9 +13,9 @@ import (
 type gemini struct{}
 
 type geminiRequest struct {
-	System   geminiContent `json:"systemInstruction"`
-	Contents []any         `json:"contents"` // a geminiContent, or a turn as it arrived
-	Tools    []geminiTools `json:"tools,omitempty"`
+	System   geminiContent   `json:"systemInstruction"`
+	Tools    []geminiTools   `json:"tools,omitempty"`
+	Contents []geminiContent `json:"contents"`
 }
 
 type geminiContent struct {
@@ -54,10 +54,10 @@ func (gemini) path(model string) string {
 
 func (gemini) authorize(header http.Header, key string) { header.Set("X-Goog-Api-Key", key) }
 
-func (gemini) encode(_ string, request Request) any {
+func (gemini) opening(_ string, request Request) any {
 	body := geminiRequest{
 		System:   geminiContent{Parts: []geminiPart{{Text: request.System}}},
-		Contents: []any{geminiContent{"user", []geminiPart{{Text: request.Task}}}},
+		Contents: []geminiContent{{"user", []geminiPart{{Text: request.Task}}}},
 	}
 	var functions []geminiFunction
 	for _, tool := range request.Tools {
@@ -66,23 +66,24 @@ func (gemini) encode(_ string, request Request) any {
 	if functions != nil {
 		body.Tools = []geminiTools{{functions}}
 	}
-	for _, step := range request.Steps {
-		answer := geminiContent{Role: "user"}
-		for _, result := range step.Results {
-			part := &geminiResult{ID: result.Call.ID, Name: result.Call.Name}
-			if result.IsError {
-				part.Response.Error = result.Text
-			} else {
-				part.Response.Output = result.Text
-			}
-			answer.Parts = append(answer.Parts, geminiPart{Result: part})
-		}
-		if step.Note != "" {
-			answer.Parts = append(answer.Parts, geminiPart{Text: step.Note})
-		}
-		body.Contents = append(body.Contents, step.Reply.Raw, answer)
-	}
 	return body
+}
+
+func (gemini) items(step Step) []any {
+	answer := geminiContent{Role: "user"}
+	for _, result := range step.Results {
+		part := &geminiResult{ID: result.Call.ID, Name: result.Call.Name}
+		if result.IsError {
+			part.Response.Error = result.Text
+		} else {
+			part.Response.Output = result.Text
+		}
+		answer.Parts = append(answer.Parts, geminiPart{Result: part})
+	}
+	if step.Note != "" {
+		answer.Parts = append(answer.Parts, geminiPart{Text: step.Note})
+	}
+	return []any{step.Reply.Raw, answer}
 }
 
 type geminiResponse struct {

@@ -21,9 +21,9 @@ type messagesRequest struct {
 	Model        string            `json:"model"`
 	MaxTokens    int               `json:"max_tokens"`
 	System       string            `json:"system"`
-	Messages     []messagesMessage `json:"messages"`
 	Tools        []messagesTool    `json:"tools,omitempty"`
 	CacheControl bridge.JSON       `json:"cache_control,omitzero"`
+	Messages     []messagesMessage `json:"messages"`
 }
 
 type messagesMessage struct {
@@ -53,7 +53,7 @@ func (messages) authorize(header http.Header, key string) {
 	}
 }
 
-func (m messages) encode(model string, request Request) any {
+func (m messages) opening(model string, request Request) any {
 	body := messagesRequest{Model: model, MaxTokens: messagesMaxTokens, System: request.System, Messages: []messagesMessage{{"user", request.Task}}}
 	// Writing to the cache costs extra, so it starts once the run has shown that it takes steps.
 	if m.caches && len(request.Steps) > 0 {
@@ -62,18 +62,19 @@ func (m messages) encode(model string, request Request) any {
 	for _, tool := range request.Tools {
 		body.Tools = append(body.Tools, messagesTool{tool.Name, tool.Description, tool.Schema})
 	}
-	for _, step := range request.Steps {
-		answer := messagesMessage{"user", step.Note}
-		if step.Note == "" {
-			results := make([]messagesResult, len(step.Results))
-			for i, result := range step.Results {
-				results[i] = messagesResult{"tool_result", result.Call.ID, result.Text, result.IsError}
-			}
-			answer.Content = results
-		}
-		body.Messages = append(body.Messages, messagesMessage{"assistant", step.Reply.Raw}, answer)
-	}
 	return body
+}
+
+func (messages) items(step Step) []any {
+	answer := messagesMessage{"user", step.Note}
+	if step.Note == "" {
+		results := make([]messagesResult, len(step.Results))
+		for i, result := range step.Results {
+			results[i] = messagesResult{"tool_result", result.Call.ID, result.Text, result.IsError}
+		}
+		answer.Content = results
+	}
+	return []any{messagesMessage{"assistant", step.Reply.Raw}, answer}
 }
 
 type messagesResponse struct {

@@ -9,6 +9,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 )
@@ -60,6 +61,8 @@ type Reply struct {
 	InputTokens, OutputTokens int
 	// Raw is the turn in the provider's own form, which it gets back in later requests.
 	Raw bridge.JSON
+
+	sent *atomic.Pointer[sentStep]
 }
 
 // Stop says why a turn ended.

@@ -14,10 +14,10 @@ type responses struct{ bearer }
 type responsesRequest struct {
 	Model        string          `json:"model"`
 	Instructions string          `json:"instructions"`
-	Input        []any           `json:"input"` // a chatMessage, a responsesOutput, or an item as it arrived
 	Tools        []responsesTool `json:"tools,omitempty"`
 	Store        bool            `json:"store"`
 	Include      []string        `json:"include,omitempty"`
+	Input        []chatMessage   `json:"input"`
 }
 
 type responsesTool struct {
@@ -45,8 +45,8 @@ func reasons(model string) bool {
 
 func (responses) path(string) string { return "/responses" }
 
-func (responses) encode(model string, request Request) any {
-	body := responsesRequest{Model: model, Instructions: request.System, Input: []any{chatMessage{Role: "user", Content: request.Task}}}
+func (responses) opening(model string, request Request) any {
+	body := responsesRequest{Model: model, Instructions: request.System, Input: []chatMessage{{Role: "user", Content: request.Task}}}
 	// The models that do not reason refuse this.
 	if !strings.Contains(model, "gpt-4") && !strings.Contains(model, "gpt-3") && !strings.Contains(model, "-chat") {
 		body.Include = []string{"reasoning.encrypted_content"}
@@ -54,19 +54,21 @@ func (responses) encode(model string, request Request) any {
 	for _, tool := range request.Tools {
 		body.Tools = append(body.Tools, responsesTool{Type: "function", Name: tool.Name, Description: tool.Description, Parameters: tool.Schema})
 	}
-	for _, step := range request.Steps {
-		items, _ := jsonrpc.ParseArray(step.Reply.Raw)
-		for _, item := range items {
-			body.Input = append(body.Input, item)
-		}
-		for _, result := range step.Results {
-			body.Input = append(body.Input, responsesOutput{"function_call_output", result.Call.ID, result.flagged()})
-		}
-		if step.Note != "" {
-			body.Input = append(body.Input, chatMessage{Role: "user", Content: step.Note})
-		}
-	}
 	return body
+}
+
+func (responses) items(step Step) (items []any) {
+	arrived, _ := jsonrpc.ParseArray(step.Reply.Raw)
+	for _, item := range arrived {
+		items = append(items, item)
+	}
+	for _, result := range step.Results {
+		items = append(items, responsesOutput{"function_call_output", result.Call.ID, result.flagged()})
+	}
+	if step.Note != "" {
+		items = append(items, chatMessage{Role: "user", Content: step.Note})
+	}
+	return items
 }
 
 type responsesResponse struct {
