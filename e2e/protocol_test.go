@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -51,12 +50,17 @@ func TestAHugeLineIsRefusedInBoundedMemory(t *testing.T) {
 	host.Write(`"},"jsonrpc":"2.0","id":77}` + "\n")
 	testkit.Contains(t, host.Request("tools/list", nil).Line, `"tools"`)
 	testkit.Contains(t, host.Seen()[0].Line, `"id":77`, "32 MiB")
-	if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", host.Process.Process.Pid)); err == nil && !testing.Short() {
-		_, rest, _ := strings.Cut(string(status), "VmHWM:")
-		if peak, _ := strconv.Atoi(strings.Fields(rest)[0]); peak > 150<<10 {
-			t.Errorf("a peak of %d KB", peak)
-		}
+	if peak := statusField(host.Process.Process.Pid, "VmHWM"); peak > 150<<10 && !testing.Short() {
+		t.Errorf("a peak of %d KB", peak)
 	}
+}
+
+// statusField reads a number from a process's status, or 0 where there is no /proc.
+func statusField(pid int, name string) (value int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), name+":")
+	_, _ = fmt.Sscan(rest, &value)
+	return value
 }
 
 func TestOnlyJSONRPCReachesStdout(t *testing.T) {

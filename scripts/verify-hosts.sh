@@ -17,6 +17,8 @@ try_hosts() {
   cd "$scratch/project"
   node "$project/scripts/peers/mock-model.cjs" >../model.log &
   await_port 4020
+  # As if Claude Code had been run here once, and the folder trusted.
+  echo "{\"projects\": {\"$PWD\": {\"hasTrustDialogAccepted\": true}}}" >~/.claude.json
   for host in codex gemini opencode openclaw claude-code; do
     ../mcpbridge install "$host" --fs-root . --allow-shell --sqlite ../places.db --allow-host 127.0.0.1:4020
   done

@@ -3,6 +3,7 @@ package testkit
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -68,6 +69,14 @@ func ReadFile(t testing.TB, path string) string {
 	content, err := os.ReadFile(path)
 	Must(t, err)
 	return string(content)
+}
+
+// Count returns how often a stress test repeats itself: usual, unless the variable asks for more.
+func Count(variable string, usual int) int {
+	if count, err := strconv.Atoi(os.Getenv(variable)); err == nil {
+		return count
+	}
+	return usual
 }
 
 // Shared returns a path under the folder of public test data that

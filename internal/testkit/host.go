@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -38,11 +39,12 @@ type Host struct {
 	// Process is the server's, if it has one.
 	Process *exec.Cmd
 
-	t      testing.TB
-	input  io.WriteCloser
-	stderr syncBuffer
-	ended  chan struct{}
-	wait   func() error
+	t       testing.TB
+	input   io.WriteCloser
+	stderr  syncBuffer
+	ended   chan struct{}
+	wait    func() error
+	stalled atomic.Int64 // a time.Duration
 
 	mu      sync.Mutex
 	lastID  int
@@ -104,6 +106,7 @@ func (h *Host) read(output io.Reader) {
 	defer close(h.ended)
 	lines := bufio.NewReader(output)
 	for {
+		time.Sleep(time.Duration(h.stalled.Swap(0)))
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
 			return
@@ -146,6 +149,9 @@ func (h *Host) Speak(revision string, answer func(method string, params json.Raw
 	}
 	return h
 }
+
+// Stall makes the host stop reading for a while, after its next line.
+func (h *Host) Stall(pause time.Duration) { h.stalled.Store(int64(pause)) }
 
 // Write sends raw text.
 func (h *Host) Write(text string) {
