@@ -30,7 +30,7 @@ type Options struct {
 type arguments struct {
 	URL      string `json:"url" desc:"http or https; a #fragment starts at that section"`
 	Raw      bool   `json:"raw,omitempty" desc:"Return the source, unconverted"`
-	Selector string `json:"selector,omitempty" desc:"CSS selector of the parts to return"`
+	Selector string `json:"selector,omitempty" desc:"CSS selector of the parts to return; body for the whole page"`
 	Find     string `json:"find,omitempty" desc:"Return only the sections that best match these words"`
 	bridge.Paged
 }

@@ -57,7 +57,7 @@ func (d *document) readPage(ctx context.Context, r *request) error {
 }
 
 func (d *document) readMain(p *page, fragment string) {
-	content := extract.Main(p.Get(0), fragment)
+	content := extract.Main(p.Get(0), p.Url, fragment)
 	d.Document = markdown.Convert(content.Nodes, p.Url, p.base)
 	switch {
 	case p.hasScript && content.IsShell:
@@ -65,6 +65,8 @@ func (d *document) readMain(p *page, fragment string) {
 			"raw=true may show data in its source, or try the site's API or another source")
 	case content.IsWholePage:
 		d.notes = append(d.notes, "no main content stood out, so this is the whole page")
+	case content.LacksComments:
+		d.notes = append(d.notes, "readers' comments are left out; selector=body gives the whole page")
 	}
 }
 

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"iter"
+	"slices"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -17,7 +18,7 @@ type box struct {
 	node                *html.Node
 	parent, first, next *box
 	hints               hints
-	dropped             bool
+	dropped, isPinned   bool
 
 	own amounts // what is not inside a block further down
 	amounts
@@ -25,14 +26,15 @@ type box struct {
 
 // amounts are in bytes other than spaces, or in elements.
 type amounts struct {
-	text, linked, prose                                int
-	links, code, tables, titles, mains, images, fields int
+	text, linked, prose, teasers                               int
+	links, code, tables, titles, mains, images, fields, pinned int
 }
 
 func (a *amounts) add(b amounts, sign int) {
 	a.text += sign * b.text
 	a.linked += sign * b.linked
 	a.prose += sign * b.prose
+	a.teasers += sign * b.teasers
 	a.links += sign * b.links
 	a.code += sign * b.code
 	a.tables += sign * b.tables
@@ -40,6 +42,7 @@ func (a *amounts) add(b amounts, sign int) {
 	a.mains += sign * b.mains
 	a.images += sign * b.images
 	a.fields += sign * b.fields
+	a.pinned += sign * b.pinned
 }
 
 func (b *box) is(h hints) bool { return b.hints&h != 0 }
@@ -102,8 +105,7 @@ func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
 	if m.fragment != "" && m.target == nil && (dom.Attr(n, "id") == m.fragment || n.DataAtom == atom.A && dom.Attr(n, "name") == m.fragment) {
 		m.target = b
 	}
-	isBlock := block == nil || dom.IsBlock(n.DataAtom)
-	if isBlock {
+	if block == nil || dom.IsBlock(n.DataAtom) {
 		block = b
 	}
 	switch n.DataAtom {
@@ -151,10 +153,20 @@ func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
 			link = &(*link).next
 		}
 	}
-	if unlinked := b.own.text - b.own.linked; isBlock && unlinked >= proseSize {
-		b.prose += unlinked
+	b.prose += b.ownProse()
+	if dom.HeadingLevel(n) > 0 && inLink {
+		b.teasers = b.text
+	} else if dom.HeadingLevel(n) > 0 {
+		b.teasers = b.linked
 	}
 	return b
+}
+
+func (b *box) ownProse() int {
+	if unlinked := b.own.text - b.own.linked; unlinked >= proseSize {
+		return unlinked
+	}
+	return 0
 }
 
 func textSize(n *html.Node) (size int) {
@@ -174,3 +186,43 @@ func nonSpaces(text string) (count int) {
 	}
 	return count
 }
+
+// isInSentence reports whether b is a few words of running text, which no class name makes clutter.
+func (b *box) isInSentence() bool {
+	if dom.IsBlock(b.node.DataAtom) || b.is(hiddenHint) {
+		return false
+	}
+	isWords := func(n *html.Node) bool { return n != nil && n.Type == html.TextNode && nonSpaces(n.Data) > 3 }
+	return isWords(b.node.PrevSibling) || isWords(b.node.NextSibling)
+}
+
+func (b *box) isKeptIn(root *box) bool {
+	for ; b != nil && !b.dropped; b = b.parent {
+		if b == root {
+			return true
+		}
+	}
+	return false
+}
+
+// pin protects b, and so the boxes around it, from being dropped.
+func (b *box) pin() {
+	b.isPinned = true
+	for ; b != nil; b = b.parent {
+		b.pinned++
+	}
+}
+
+// worth counts prose in full, and headlines and other unlinked text for less.
+func (a *amounts) worth() int { return a.prose + (a.text-a.linked-a.prose+a.teasers)/3 }
+
+func (b *box) isInside(is func(*box) bool) bool {
+	for above := b.parent; above != nil; above = above.parent {
+		if is(above) {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *box) isTag(tags ...atom.Atom) bool { return slices.Contains(tags, b.node.DataAtom) }

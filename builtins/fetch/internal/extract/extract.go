@@ -1,22 +1,37 @@
 // Package extract finds a page's main content.
+//
+// It measures each element once (box.go) and reads what its tag, role and class
+// names hint at (hints.go). Then it drops the site's furniture, narrows to the
+// box that holds the prose, and clears the clutter left inside (clutter.go).
+// Discussions keep each post's author, date and text (thread.go).
+//
+// A hint never outweighs the measurements: no box is dropped for its name if it
+// holds code or most of the prose. No rule is for a single site.
 package extract
 
 import (
+	"net/url"
+	"strings"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
 )
 
+// thinText is the amount of text that is next to nothing.
+const thinText = 120
+
 // Content is what a page is about.
 type Content struct {
-	Nodes       []*html.Node
-	IsWholePage bool // no main content stood out
-	IsShell     bool // it has next to nothing until scripts fill it
+	Nodes         []*html.Node
+	IsWholePage   bool // no main content stood out
+	LacksComments bool
+	IsShell       bool // it has next to nothing, as if waiting for scripts to fill it
 }
 
-// Main returns the main content of a document, which it changes.
-func Main(document *html.Node, fragment string) Content {
+// Main returns the main content of a document, which it changes. It keeps the element that fragment names.
+func Main(document *html.Node, address *url.URL, fragment string) Content {
 	body := dom.Find(document, func(n *html.Node) bool { return n.DataAtom == atom.Body })
 	if body == nil {
 		return Content{}
@@ -24,22 +39,40 @@ func Main(document *html.Node, fragment string) Content {
 	m := measurer{classes: map[string]hints{}, fragment: fragment}
 	page := m.measure(body, nil, nil, false)
 	all := page.amounts
-	page.walk(func(b *box) bool {
-		if b.is(chromeHint|hiddenHint) && b.code == 0 && b.mains == 0 && b.prose*2 <= all.prose {
-			b.drop()
-		}
-		return true
-	})
-	root := page
-	page.walk(func(b *box) bool {
-		if b.prose*10 >= page.prose*9 && b.prose > 0 {
-			root = b
-		}
-		return b == root
-	})
-	if root.text < 100 {
-		return Content{Nodes: []*html.Node{body}, IsWholePage: all.text > root.text, IsShell: all.text < 50}
+
+	var lacksComments bool
+	g := genreOf(document, address)
+	if g.isThread = g.isThread || hasPosts(page); g.isThread {
+		lacksComments = trimThread(page, g)
+	} else {
+		g.isListing = page.code == 0 && !g.isProduct() && (g.isCatalog || !g.isArticle) && pinListing(page)
+		lacksComments = dropComments(page, articleSize)
 	}
-	root.detach()
-	return Content{Nodes: []*html.Node{root.node}}
+	dropFurniture(page)
+	root := narrow(page)
+	dropClutter(root, g)
+
+	isThin := root.text < thinText && root.code == 0
+	isShell := isThin && awaitsScripts(body, all)
+	if isThin && all.text > 4*root.text+thinText || root.text == 0 && all.text > 0 || m.target != nil && !m.target.isKeptIn(root) && m.target.text > 0 {
+		return Content{Nodes: []*html.Node{body}, IsWholePage: true, IsShell: isShell}
+	}
+	var nodes []*html.Node
+	for _, b := range []*box{introOf(root, page, g), root} {
+		if b != nil {
+			b.detach()
+			nodes = append(nodes, b.node)
+		}
+	}
+	return Content{Nodes: nodes, IsShell: isShell, LacksComments: lacksComments}
+}
+
+// awaitsScripts looks on a thin page for an application's empty mount point, or its plea for JavaScript.
+func awaitsScripts(body *html.Node, all amounts) bool {
+	text := strings.ToLower(dom.Text(body, 2000))
+	return all.text == 0 || strings.Contains(text, "javascript") || strings.Contains(text, "enable js") || strings.Contains(text, "loading") ||
+		dom.Find(body, func(n *html.Node) bool {
+			id := strings.TrimLeft(dom.Attr(n, "id"), "_")
+			return (id == "root" || id == "app" || id == "next" || id == "nuxt" || n.Data == "app-root") && dom.Text(n, 4) == ""
+		}) != nil
 }

@@ -5,71 +5,235 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
 )
 
 // hints are what an element's tag, role and names say about it.
-type hints uint16
+type hints uint32
 
 const (
 	hiddenHint  hints = 1 << iota // not shown, at least at first
+	panelHint                     // shown when its tab or toggle is used
 	chromeHint                    // part of the site, not of the page
-	suspectHint                   // often clutter, but sometimes the content
-	commentHint
+	controlHint                   // menus and share bars: chrome, unless there is much to read in it
+	headerHint
+	asideHint   // beside the content, which on some pages makes it the content
+	commentHint // readers' comments, or a discussion's posts
+	detailHint  // bylines, tags, calls to action: clutter if it is short
+	captionHint
+	noteHint // a callout or footnote, even if it is marked up as an aside
 	mainHint
-	bodyHint  // an article's own text
-	panelHint // hidden until its tab or toggle is used
+	bodyHint // the text of an article
+	postHint // the text of a post in a discussion
+	authorHint
+	dateHint
 )
 
 func (m *measurer) hintsOf(n *html.Node) (h hints) {
 	switch n.DataAtom {
-	case atom.Nav, atom.Footer, atom.Dialog:
+	case atom.Nav, atom.Dialog:
 		h = chromeHint
-	case atom.Aside, atom.Header, atom.Button, atom.Form:
-		h = suspectHint
+	case atom.Footer:
+		if n.Parent.DataAtom != atom.Blockquote {
+			h = chromeHint
+		}
+	case atom.Aside:
+		h = asideHint
+	case atom.Header:
+		h = headerHint
+	case atom.Figcaption:
+		h = captionHint
 	case atom.Main:
 		h = mainHint
+	case atom.Time:
+		h = dateHint
 	}
 	for _, attr := range n.Attr {
 		switch attr.Key {
-		case "class", "id":
+		case "id":
+			if strings.HasPrefix(attr.Val, "S:") { // React streams parts of a page hidden, and then moves them into place
+				h |= panelHint
+			} else if !hasTopicalID(n) {
+				h |= hintsOfName(attr.Val)
+			}
+		case "class", "data-testid", "data-component", "data-role":
 			named, seen := m.classes[attr.Val]
 			if !seen {
-				named = hintsOfNames(attr.Val)
+				for name := range strings.FieldsSeq(attr.Val) {
+					named |= hintsOfName(name)
+				}
 				m.classes[attr.Val] = named
 			}
 			h |= named
 		case "role":
-			switch attr.Val {
-			case "navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar", "tooltip":
-				h |= chromeHint
-			case "main":
-				h |= mainHint
-			case "tabpanel", "region":
+			h |= hintsOfRole(attr.Val)
+		case "itemprop":
+			h |= hintsOfProperty(attr.Val)
+		case "hidden":
+			if h |= hiddenHint; attr.Val == "until-found" {
 				h |= panelHint
 			}
-		case "itemprop":
-			if attr.Val == "articleBody" {
-				h |= bodyHint
-			}
-		case "hidden":
-			h |= hiddenHint
 		case "style":
-			if style := strings.ReplaceAll(attr.Val, " ", ""); strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden") {
-				h |= hiddenHint
+			if strings.Contains(attr.Val, "none") || strings.Contains(attr.Val, "hidden") {
+				if style := strings.ReplaceAll(attr.Val, " ", ""); strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden") {
+					h |= hiddenHint
+				}
 			}
 		}
 	}
 	return h
 }
 
-func hintsOfNames(names string) (h hints) {
-	for name := range strings.FieldsSeq(names) {
-		for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' }) {
-			switch word {
-			case "nav", "navbar", "navigation", "menu", "footer", "sidebar", "breadcrumb", "breadcrumbs", "cookie", "share", "social", "related", "newsletter", "modal", "popup", "pagination":
-				h |= chromeHint
+// hasTopicalID reports whether an element's id is likely made from its heading, as in <section id="cookies">.
+func hasTopicalID(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Div, atom.Section:
+		for child := range n.ChildNodes() {
+			if child.Type == html.ElementNode && child.FirstChild != nil {
+				id := dom.Attr(n, "id")
+				return dom.HeadingLevel(child) > 0 && id != "comments" && (n.DataAtom == atom.Section || strings.Contains(dom.Attr(n, "class"), "sect"))
 			}
 		}
+	case atom.Ul, atom.Ol, atom.Table, atom.Td, atom.Form, atom.Header, atom.Aside:
+	default:
+		return true
+	}
+	return false
+}
+
+func hintsOfRole(role string) hints {
+	switch role {
+	case "navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar", "tooltip":
+		return chromeHint
+	case "complementary":
+		return asideHint
+	case "main":
+		return mainHint
+	case "tabpanel", "region":
+		return panelHint
+	case "note", "doc-footnote", "doc-endnotes", "doc-tip":
+		return noteHint
+	}
+	return 0
+}
+
+func hintsOfProperty(property string) hints {
+	switch property {
+	case "articleBody":
+		return bodyHint
+	case "text", "commentText":
+		return postHint
+	case "review":
+		return asideHint
+	case "author", "creator":
+		return authorHint
+	case "datePublished", "dateCreated":
+		return dateHint
+	}
+	return 0
+}
+
+// hintsOfName reads one class or id, word by word.
+func hintsOfName(name string) (h hints) {
+	switch name {
+	case "hidden", "hide", "d-none", "is-hidden":
+		return hiddenHint
+	case "md:block", "lg:block", "sm:block", "md:flex", "lg:flex", "sm:flex", "md:grid", "lg:grid", "d-md-block", "d-lg-block", "d-sm-block", "d-md-flex", "d-lg-flex":
+		return panelHint // hidden on narrow screens only
+	case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "noprint", "mw-editsection":
+		return chromeHint
+	}
+	if strings.ContainsAny(name, ":[") { // a utility class
+		return 0
+	}
+	var space [64]byte
+	var previous string
+	for word := range strings.SplitSeq(string(spaced(space[:0], name)), " ") {
+		switch word {
+		case "":
+			continue
+		case "has", "with", "no", "not", "without", "enable", "show":
+			return h // what follows is a setting, as in has-sidebar
+		case "tag", "category":
+			if previous == "" {
+				return 0 // WordPress gives a post its tags as classes
+			}
+		}
+		h |= hintsOfWord(previous, word)
+		previous = word
 	}
 	return h
+}
+
+// spaced appends name in lower case, with a space between its words.
+func spaced(words []byte, name string) []byte {
+	for i := range len(name) {
+		switch c := name[i]; {
+		case c >= 'a' && c <= 'z':
+			words = append(words, c)
+		case c < 'A' || c > 'Z':
+			words = append(words, ' ')
+		case i > 0 && name[i-1] >= 'a' && name[i-1] <= 'z':
+			words = append(words, ' ', c|0x20)
+		default:
+			words = append(words, c|0x20)
+		}
+	}
+	return words
+}
+
+func hintsOfWord(previous, word string) hints {
+	switch word {
+	case "footer", "cookie", "cookies", "consent", "gdpr", "onetrust", "modal", "popup", "popover", "flyout", "navbox", "signature", "copyright":
+		return chromeHint
+	case "nav", "navbar", "navigation", "subnav", "topnav", "sidenav", "menu", "submenu", "megamenu", "topbar", "toolbar", "breadcrumb", "breadcrumbs",
+		"crumb", "pagination", "pager", "skip", "toc", "share", "sharing", "sharedaddy", "addthis", "social", "newsletter", "subscribe", "signup", "login",
+		"ad", "ads", "advert", "advertisement", "advertising", "adsbygoogle", "outbrain", "taboola", "feedback", "reactions":
+		return controlHint
+	case "banner":
+		if previous == "usa" { // the U.S. Web Design System's notice, on every site built with it
+			return chromeHint
+		}
+		return headerHint
+	case "header", "masthead":
+		return headerHint
+	case "sidebar", "aside", "rail", "related", "relatedposts", "similar", "recommended", "recommendations", "recirc", "recirculation", "trending", "popular",
+		"sponsored", "upsell", "upsells", "bio", "filter", "filters", "facet", "facets", "reviews":
+		return asideHint
+	case "review":
+		if previous == "customer" || previous == "user" {
+			return asideHint
+		}
+	case "byline", "meta", "credit", "credits", "tags", "btn", "button", "buttons", "actions", "cta", "promo", "dropdown", "disclaimer", "disclosure", "likes":
+		return detailHint
+	case "caption":
+		return captionHint
+	case "author", "username", "bigusername", "hnuser", "poster", "creator":
+		return authorHint
+	case "name", "user":
+		if previous == "user" || previous == "comment" {
+			return authorHint
+		}
+	case "date", "time", "timestamp", "dateline", "published":
+		return dateHint
+	case "comment", "comments", "commentlist", "disqus", "respond":
+		return commentHint
+	case "tab", "tabs", "panel", "pane", "accordion", "collapse", "faq", "answer", "toggle", "spoiler":
+		return panelHint
+	case "note", "footnote", "footnotes", "admonition", "callout", "warning", "tip", "caution":
+		return noteHint
+	case "postbody", "postcontent", "commtext", "cooked":
+		return postHint
+	case "body", "content", "text", "message":
+		switch previous {
+		case "article", "entry", "story", "markdown":
+			return bodyHint
+		case "post":
+			return bodyHint | postHint
+		case "message", "comment", "reply", "usertext":
+			return postHint
+		}
+	}
+	return 0
 }

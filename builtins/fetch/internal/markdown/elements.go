@@ -51,9 +51,7 @@ func (w *writer) element(n *html.Node) {
 		w.framed(n, frame{first: "> ", rest: "> "})
 		w.lineBreak(2)
 	case atom.Dt, atom.Summary:
-		w.lineBreak(2)
-		w.spanned(n, "**", "**")
-		w.lineBreak(2)
+		w.term(n)
 	case atom.Pre, atom.Xmp:
 		w.codeBlock(n)
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
@@ -147,7 +145,7 @@ func (w *writer) spanned(n *html.Node, opening, closing string) {
 
 func (w *writer) emphasis(n *html.Node, mark string) {
 	// Headings and terms stand out already, and signatures are full of italics.
-	if w.oneLine && !w.inCell || n.Parent != nil && n.Parent.DataAtom == atom.Dt {
+	if w.oneLine && !w.inCell || w.inTerm {
 		w.children(n)
 	} else {
 		w.spanned(n, mark, mark)
@@ -166,6 +164,20 @@ func (w *writer) heading(n *html.Node) {
 		w.oneLine = false
 	} else {
 		w.children(n)
+	}
+	w.lineBreak(2)
+}
+
+// term writes what names the blocks after it, in bold unless it is a heading already.
+func (w *writer) term(n *html.Node) {
+	w.lineBreak(2)
+	if dom.Find(n, func(n *html.Node) bool { return dom.HeadingLevel(n) > 0 }) != nil {
+		w.children(n)
+	} else {
+		wasInTerm := w.inTerm
+		w.inTerm = true
+		w.spanned(n, "**", "**")
+		w.inTerm = wasInTerm
 	}
 	w.lineBreak(2)
 }

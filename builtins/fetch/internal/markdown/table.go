@@ -138,12 +138,32 @@ func isNumberedListing(rows []row) bool {
 	})
 }
 
+// isFilled reports whether most rows relate one cell's text to another's.
+func isFilled(rows []row) bool {
+	filled := 0
+	for _, r := range rows {
+		texts := 0
+		for _, cell := range r.cells {
+			if cell == nil || texts < 2 && dom.Text(cell, 4) != "" {
+				texts++
+			}
+		}
+		if texts >= 2 {
+			filled++
+		}
+	}
+	return len(rows) >= 2 && filled*2 > len(rows)
+}
+
 // isLayout reports whether a table arranges a page, or holds blocks that no Markdown cell could.
 func isLayout(table *html.Node, rows []row) bool {
 	if role := dom.Attr(table, "role"); role == "presentation" || role == "none" {
 		return true
 	}
 	headed := hasHeader(rows)
+	if !headed && !isFilled(rows) {
+		return true
+	}
 	return dom.Find(table, func(n *html.Node) bool {
 		switch n.DataAtom {
 		case atom.Pre:

@@ -55,8 +55,9 @@ type writer struct {
 	lineStart int
 	boldEnd   int // where the last bold run closed
 
-	oneLine     bool // in a heading, term or cell, which a newline would end
+	oneLine     bool // in a heading or cell, which a newline would end
 	inCell      bool
+	inTerm      bool
 	inLink      bool
 	linkHasText bool // so its pictures are decoration
 	lastImage   string

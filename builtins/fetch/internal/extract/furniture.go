@@ -1,0 +1,158 @@
+package extract
+
+import (
+	"golang.org/x/net/html/atom"
+
+	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
+)
+
+// articleSize is the amount of prose that can be a page's content on its own.
+const articleSize = 500
+
+// dropComments drops readers' comments, which can outweigh the article that they are about, if that leaves the least prose.
+// It reports whether there was anything to read in them.
+func dropComments(page *box, least int) bool {
+	var comments []*box
+	prose := 0
+	page.walk(func(b *box) bool {
+		if b.isTag(atom.Code) || !b.is(commentHint) || b.titles+b.mains > 0 || !dom.IsBlock(b.node.DataAtom) {
+			return !b.isTag(atom.Code)
+		}
+		comments, prose = append(comments, b), prose+b.prose
+		return false
+	})
+	if page.prose-prose < min(prose, least) {
+		return false
+	}
+	for _, b := range comments {
+		b.drop()
+	}
+	return prose > articleSize
+}
+
+// dropFurniture drops what is hidden or belongs to the site, and then what stands beside the content.
+func dropFurniture(page *box) {
+	for _, isFurniture := range []func(*box) bool{isChrome, isAside} {
+		all := page.amounts
+		page.walk(func(b *box) bool {
+			if b.hints != 0 && b.code+b.pinned == 0 && isFurniture(b) && !holdsPage(b, &all) && !b.isInSentence() {
+				b.drop()
+			}
+			return !b.isTag(atom.Code)
+		})
+	}
+}
+
+func holdsPage(b *box, all *amounts) bool {
+	return b.mains > 0 && b.text > thinText && !b.is(hiddenHint) ||
+		b.worth()*2 > all.worth() && (b.worth() > articleSize || b.text*2 > all.text && !b.isTag(atom.Nav, atom.Footer)) ||
+		b.titles > 0 && b.prose > 0 && !b.is(hiddenHint)
+}
+
+func isChrome(b *box) bool {
+	switch {
+	case b.is(hiddenHint) && !b.is(panelHint) && !b.parent.is(panelHint):
+		return true
+	case dom.HeadingLevel(b.node) > 0:
+		return false
+	case b.is(controlHint) && !b.is(chromeHint):
+		return b.prose < articleSize || b.linked*5 > b.text
+	case b.is(headerHint) && !b.is(chromeHint):
+		return b.titles == 0 && (b.isTag(atom.Header) || b.links > 3 && b.linked*2 > b.text) &&
+			!b.isInside(func(above *box) bool {
+				return above.is(mainHint|bodyHint) || above.isTag(atom.Article, atom.Section, atom.Li)
+			})
+	}
+	return b.is(chromeHint)
+}
+
+func isAside(b *box) bool { return b.is(asideHint) && !b.is(noteHint) && dom.HeadingLevel(b.node) == 0 }
+
+// narrow returns the smallest box that holds nearly all of the content.
+func narrow(page *box) *box {
+	root := page
+	page.walk(func(b *box) bool {
+		if b.is(mainHint) && b.text > thinText && (b.worth()*3 >= page.worth() || b.text*2 > page.text) && b.pinned == page.pinned && (root == page || b.prose > root.prose) {
+			root = b
+		}
+		return b.mains > 0
+	})
+	for {
+		next := articleIn(root)
+		if next == nil {
+			for child := range root.children() {
+				if child.worth()*10 >= root.worth()*9 && standsForParent(child) {
+					next = child
+				}
+			}
+		}
+		if next == nil {
+			return root
+		}
+		root = next
+	}
+}
+
+// introOf returns the title and lead that a page has put above its main part, if any. An article's title is in the header already.
+func introOf(root, page *box, g genre) (intro *box) {
+	if root.titles > 0 || g.isArticle || g.isThread || root.is(bodyHint) {
+		return nil
+	}
+	for b := root; b != page && intro == nil; b = b.parent {
+		for sibling := range b.parent.children() {
+			if sibling == b {
+				break
+			}
+			if sibling.titles > 0 && sibling.linked*2 < sibling.text {
+				intro = sibling
+			}
+		}
+	}
+	return intro
+}
+
+// articleIn returns the one box under root that is marked as an article or its text, if that has most of the prose.
+func articleIn(root *box) (article *box) {
+	var marked []*box
+	root.walk(func(b *box) bool {
+		if (b.is(bodyHint) || b.isTag(atom.Article)) && b.prose > 0 {
+			marked = append(marked, b)
+			return false
+		}
+		return b.prose > 0
+	})
+	for _, b := range marked {
+		if article == nil || b.prose > article.prose {
+			article = b
+		}
+	}
+	if article == nil || article.prose*5 < root.prose*3 || article.prose*5 < article.text*2 || article.code < root.code || article.pinned < root.pinned {
+		return nil
+	}
+	for _, b := range marked {
+		if b != article && b.prose*8 > article.prose && isTwin(b, article) { // one text in parts
+			return nil
+		}
+	}
+	return article
+}
+
+func isTwin(a, b *box) bool {
+	return a.node.DataAtom == b.node.DataAtom && dom.Attr(a.node, "class") == dom.Attr(b.node, "class")
+}
+
+// standsForParent reports whether nothing that matters is lost by leaving out a box's siblings.
+func standsForParent(b *box) bool {
+	parent := b.parent
+	if b.first == nil || b.isTag(atom.P, atom.Ul, atom.Ol, atom.Dl, atom.Blockquote, atom.Math) || b.worth() == 0 ||
+		b.isTag(atom.Table) && b.tables > 0 || b.code < parent.code || b.tables < parent.tables || b.pinned < parent.pinned || b.mains < parent.mains && !parent.is(mainHint) && b.text*10 < parent.text*9 ||
+		b.prose*2 < b.text && b.text*10 < parent.text*8 || parent.ownProse() > 0 && dom.IsBlock(b.node.DataAtom) {
+		return false
+	}
+	for sibling := range parent.children() {
+		if sibling != b && sibling.text > 0 && (sibling.isTag(atom.P, atom.H1, atom.H2) || isTwin(sibling, b) && (sibling.prose > 0 || b.isTag(atom.Section, atom.Tr))) {
+			return false
+		}
+	}
+	return true
+}
