@@ -17,18 +17,13 @@ type cleaner struct {
 	genre
 
 	proseSeen int
-	said      map[paragraph]bool
-}
-
-// paragraph identifies a text well enough to notice its repetition.
-type paragraph struct {
-	start string
-	size  int
+	said      map[string]*box
 }
 
 func dropClutter(root *box, g genre) {
 	dropPreamble(root)
-	c := cleaner{all: root.amounts, isProse: root.prose*2 > root.text && root.linked*4 < root.text && !g.isListing, genre: g, said: map[paragraph]bool{}}
+	g.isArticle = g.isArticle || root.is(bodyHint) || root.isTag(atom.Article)
+	c := cleaner{all: root.amounts, isProse: root.prose*2 > root.text && root.linked*4 < root.text && !g.isListing, genre: g, said: map[string]*box{}}
 	root.walk(c.visit)
 }
 
@@ -61,6 +56,7 @@ func (c *cleaner) visit(b *box) bool {
 		return false
 	}
 	if c.canSpare(b) && !b.isInSentence() && (c.dropTrailer(b) || c.isClutter(b) || moveCaption(b)) {
+		c.proseSeen += b.prose
 		b.drop()
 		return false
 	}
@@ -73,21 +69,24 @@ func (c *cleaner) canSpare(b *box) bool {
 }
 
 func (c *cleaner) isClutter(b *box) bool {
-	isOutside := c.proseSeen == 0 || c.proseSeen+b.prose >= c.all.prose
+	// Where there is code, a list of links is an index of the API, and a short line may be a file's name.
+	isStory := c.isProse && c.all.code == 0
+	isLast := (c.proseSeen+b.prose)*10 >= c.all.prose*9
+	isOutside := c.proseSeen == 0 || isLast
 	switch {
 	case b.text == 0 && b.images == 0, dom.HeadingLevel(b.node) > 0:
 		return false
-	case b.isTag(atom.Button, atom.Label): // longer ones are the questions of an accordion, and a tab names its code
-		return b.text < 20 && dom.Attr(b.node, "role") != "tab" && !(b.isTag(atom.Label) && b.parent.parent != nil && b.parent.parent.code > 0)
+	case b.isTag(atom.Button): // longer ones are the questions of an accordion, and a tab names its code
+		return b.text < 20 && dom.Attr(b.node, "role") != "tab"
+	case b.isTag(atom.Label):
+		return b.text < 20 && c.all.code == 0
 	case b.isTag(atom.Form):
 		return b.fields > 0 && (c.isProse || b.prose == 0 && b.images == 0)
-	case b.is(detailHint) && !b.is(panelHint) && (c.isProse && b.text < 400 && c.all.code == 0 || b.text < 30):
-		return true
-	case b.is(authorHint|dateHint) && c.isProse && !c.isThread && isOutside && b.text < 600 && c.all.code == 0:
-		return true
-	case c.isProse && isOutside && b.links >= 2 && b.linked*10 > b.text*6 && b.isTag(atom.Div, atom.Section) && c.all.code == 0,
-		c.isProduct() && b.links >= 3 && (b.linked*2 > b.text && b.prose == 0 || b.cards() >= 3),
-		c.isProse && c.all.code == 0 && c.proseSeen+b.prose >= c.all.prose && b.links >= 3 && b.images > 0 && b.linked*4 > b.text && b.cards() >= 3:
+	case b.is(detailHint) && !b.is(panelHint) && (b.text < 30 || isStory && c.isArticle && b.text < 400),
+		isStory && isOutside && !c.isThread && b.is(authorHint|dateHint) && b.text < 600,
+		isStory && isOutside && b.isTag(atom.Div, atom.Section) && b.links >= 2 && b.linked*10 > b.text*6,
+		c.isProduct() && b.links >= 4 && b.linked*2 > b.text && b.prose == 0,
+		(c.isProduct() || isStory && isLast && b.images > 0) && b.linked*4 > b.text && b.cards() >= 3:
 		return true
 	case b.text < 30 && b.own.text == b.text:
 		return isStockPhrase(strings.ToLower(strings.Trim(dom.Text(b.node, 60), " .:?!…»›→-")))
@@ -96,22 +95,31 @@ func (c *cleaner) isClutter(b *box) bool {
 }
 
 // isRepeat notices a paragraph that a page has once for each screen size, or as teaser and in full.
-// Reference pages and discussions repeat themselves on purpose.
+// One that is repeated in the same kind of box is repeated on purpose.
 func (c *cleaner) isRepeat(b *box) bool {
-	if b.own.text < 100 || b.own.text != b.text || c.all.code > 0 || c.isThread || b.isTag(atom.Li, atom.Td, atom.Dd) {
+	if b.own.text < 100 || b.own.text != b.text || c.all.code > 0 || c.isThread {
 		return false
 	}
-	p := paragraph{dom.Text(b.node, 2000), b.text}
-	isRepeat := c.said[p]
-	c.said[p] = true
-	return isRepeat
+	text := dom.Text(b.node, 2000)
+	first := c.said[text]
+	if first == nil {
+		c.said[text] = b
+		return false
+	}
+	for first.parent != nil && b.parent != nil && first != b {
+		if !isTwin(first, b) && dom.Attr(b.node, "class") != "" {
+			return true
+		}
+		first, b = first.parent, b.parent
+	}
+	return false
 }
 
 func isStockPhrase(text string) bool {
 	switch text {
 	case "advertisement", "sponsored", "share", "tweet", "print", "copy", "copied", "loading", "read more", "see more", "view all", "shop now", "learn more", "continue reading", "show more",
 		"load more", "back to top", "skip to content", "skip to main content", "edit this page", "edit this page on github", "was this page helpful",
-		"was this helpful", "on this page", "add to cart", "add to wishlist", "quick view", "click to expand", "reply", "quote", "like this":
+		"was this helpful", "on this page", "add to cart", "add to wishlist", "quick view", "click to expand", "click to shrink", "reply", "quote", "like this":
 		return true
 	}
 	return false

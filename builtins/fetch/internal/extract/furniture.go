@@ -56,7 +56,7 @@ func isChrome(b *box) bool {
 	case dom.HeadingLevel(b.node) > 0:
 		return false
 	case b.is(controlHint) && !b.is(chromeHint):
-		return b.prose < articleSize || b.linked*5 > b.text
+		return b.prose == 0 || b.prose < articleSize && !b.is(panelHint) || b.linked*5 > b.text
 	case b.is(headerHint) && !b.is(chromeHint):
 		return b.titles == 0 && (b.isTag(atom.Header) || b.links > 3 && b.linked*2 > b.text) &&
 			!b.isInside(func(above *box) bool {
