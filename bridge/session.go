@@ -10,6 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/redact"
 )
 
 // Limits on what one host can have under way.
@@ -168,7 +169,7 @@ func (s *session) cancel(id JSON) {
 // protocolError returns err as a host may see it.
 func protocolError(err error) *Error {
 	if failure, ok := errors.AsType[*Error](err); ok {
-		return failure
+		return &Error{Code: failure.Code, Message: redact.Known(failure.Message), Data: failure.Data}
 	}
 	return &Error{Code: mcp.INTERNAL_ERROR, Message: sanitise(err)}
 }

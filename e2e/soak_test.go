@@ -69,6 +69,13 @@ func soakSite(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(w, "<main><p>The page %s</p></main>", r.URL.Path[1:])
 }
 
+// kill ends the fixture's process, if its last one still runs.
+func (f fixture) kill() bool {
+	pid := f.lastPID()
+	program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+	return program == f.program() && syscall.Kill(pid, syscall.SIGKILL) == nil
+}
+
 // footprint is what must not grow with the number of calls.
 type footprint struct{ residentKB, descriptors, processes int }
 
@@ -134,7 +141,7 @@ func soak(t *testing.T, calls int, overHTTP bool) {
 					if random.IntN(20) == 0 {
 						patience = time.Duration(1+random.IntN(500)) * time.Microsecond
 					}
-					if client == 0 && n%100 == 50 && syscall.Kill(f.lastPID(), syscall.SIGKILL) == nil {
+					if client == 0 && n%100 == 50 && f.kill() {
 						killed.Add(1)
 						host.Stall(20 * time.Millisecond)
 					}

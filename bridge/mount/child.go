@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/redact"
 	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
@@ -164,7 +165,7 @@ func (t *child) readLog(server string, stderr io.Reader) {
 		if err != nil {
 			return
 		}
-		if text := strings.TrimSpace(string(line)); text != "" {
+		if text := redact.Known(strings.TrimSpace(string(line))); text != "" {
 			slog.Debug("mounted server", "server", server, "stderr", text)
 			t.mu.Lock()
 			t.lastWords = append(t.lastWords[max(len(t.lastWords)-lastLines+1, 0):], bridge.Abbreviate(text, 300))
@@ -178,7 +179,7 @@ func (t *child) send(_ context.Context, message *jsonrpc.Message, _ map[string]s
 	if err := t.writer.Send(message); err != nil {
 		t.process.Kill()
 		<-t.life.Done()
-		return errors.Join(errNotRun, context.Cause(t.life))
+		return notRun{context.Cause(t.life)}
 	}
 	return nil
 }

@@ -25,8 +25,15 @@ const (
 	noticeWait = 5 * time.Second
 )
 
-// errNotRun marks a failure before the server could act, so that sending again is safe.
-var errNotRun = errors.New("the request did not reach the server")
+// notRun marks a failure before the server could act, so that sending again is safe.
+type notRun struct{ error }
+
+func (e notRun) Unwrap() error { return e.error }
+
+func wasNotRun(err error) bool {
+	_, is := errors.AsType[notRun](err)
+	return is
+}
 
 // errAnswered is why the context of a request ends when all went well.
 var errAnswered = errors.New("answered")
@@ -102,7 +109,7 @@ func (c *client) close(cause error) {
 // roundTrip sends a request once and returns its result.
 func (c *client) roundTrip(ctx context.Context, r request) (bridge.Object, error) {
 	if c.life.Err() != nil {
-		return nil, errors.Join(errNotRun, context.Cause(c.life))
+		return nil, notRun{context.Cause(c.life)}
 	}
 	f := c.takeOff(r.host)
 	defer c.land(f)
@@ -133,7 +140,7 @@ func (c *client) roundTrip(ctx context.Context, r request) (bridge.Object, error
 	if ctx.Err() == nil {
 		return nil, err
 	}
-	if r.method != mcp.MethodInitialize && r.method != mcp.MethodServerDiscover {
+	if c.life.Err() == nil && r.method != mcp.MethodInitialize && r.method != mcp.MethodServerDiscover {
 		go c.notify(&jsonrpc.Message{Method: "notifications/cancelled", Params: bridge.Object{}.With("requestId", f.id)})
 	}
 	return nil, context.Cause(ctx)

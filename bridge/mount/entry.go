@@ -58,11 +58,35 @@ func (e Entry) Target() string {
 	}
 	words := append([]string{e.Command}, e.Args...)
 	for i := 1; i < len(words); i++ {
-		if flag := words[i-1]; strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && redact.SecretName(flag) {
+		if isSecretFlag(words[i-1]) {
 			words[i] = redact.Mask
 		}
 	}
 	return redact.Likely(strings.Join(words, " "))
+}
+
+func isSecretFlag(word string) bool {
+	return strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && redact.SecretName(word)
+}
+
+// learnSecrets marks what may be a key in an expanded entry, since servers repeat such things in errors and logs.
+func (e Entry) learnSecrets() {
+	for name, value := range e.Env {
+		redact.AddNamed(name, value)
+	}
+	for name, value := range e.Headers {
+		redact.AddNamed(name, value)
+		redact.AddIfLong(value)
+	}
+	for i, arg := range e.Args {
+		if name, value, assigns := strings.Cut(arg, "="); assigns {
+			redact.AddNamed(name, value)
+		} else if i > 0 && isSecretFlag(e.Args[i-1]) {
+			redact.AddNamed(e.Args[i-1], arg)
+		}
+	}
+	redact.AddURL(e.URL)
+	redact.Add(e.OAuth.Secret)
 }
 
 func (e Entry) timeout() time.Duration {
@@ -117,11 +141,7 @@ func (e Entry) Expand(getenv func(string) string) (Entry, error) {
 			return value
 		})
 	})
-	for _, values := range []map[string]string{e.Env, e.Headers} {
-		for name, value := range values {
-			redact.AddNamed(name, value)
-		}
-	}
+	e.learnSecrets()
 	if missing != nil {
 		slices.Sort(missing)
 		return e, fmt.Errorf("%s is not set; store it with: mcpbridge env set %s", strings.Join(slices.Compact(missing), ", "), missing[0])

@@ -19,6 +19,7 @@ import (
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 	"github.com/mcpbridge/mcpbridge/internal/oauth"
+	"github.com/mcpbridge/mcpbridge/internal/redact"
 	"github.com/mcpbridge/mcpbridge/internal/version"
 )
 
@@ -48,7 +49,7 @@ type statusError struct {
 }
 
 func (e *statusError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.status, bridge.Abbreviate(string(e.body), 300)))
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.status, bridge.Abbreviate(redact.Known(string(e.body)), 300)))
 }
 
 // remote makes the HTTP requests of both remote transports.
@@ -129,7 +130,7 @@ func (r remote) attempt(ctx context.Context, method, address string, body []byte
 		err = failure.Err // without the URL, which may hold a key
 	}
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
-		err = errors.Join(errNotRun, err)
+		err = notRun{err}
 	}
 	return response, err
 }

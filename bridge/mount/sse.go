@@ -55,7 +55,7 @@ func (t *legacySSE) send(ctx context.Context, message *jsonrpc.Message, _ map[st
 	response, err := t.do(ctx, http.MethodPost, t.endpoint, message.Append(nil), nil)
 	if failure, ok := errors.AsType[*statusError](err); ok && failure.status == http.StatusNotFound {
 		t.client.end(errSessionLost)
-		return errors.Join(errNotRun, err)
+		return notRun{err}
 	} else if err != nil {
 		return err
 	}

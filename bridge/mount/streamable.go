@@ -89,7 +89,7 @@ func (t *streamable) explain(err error, hadSession bool) error {
 	// The specification says 404 for an unknown session; many servers say 400.
 	if hadSession && (failure.status == http.StatusNotFound || failure.status == http.StatusBadRequest) {
 		t.client.end(errSessionLost)
-		return errors.Join(errNotRun, err)
+		return notRun{err}
 	}
 	if message, fault := jsonrpc.Parse(failure.body); fault == nil && message.Error != nil && t.client.stateless() {
 		return message.Error

@@ -109,14 +109,14 @@ func (u *upstream) send(ctx context.Context, r request) (result bridge.Object, e
 		if !c.stateless() {
 			r.params = r.params.Without("requestState", "inputResponses")
 		}
-		if result, err = c.roundTrip(ctx, r); !errors.Is(err, errNotRun) {
+		if result, err = c.roundTrip(ctx, r); !wasNotRun(err) {
 			break
 		}
 	}
 	switch _, isServers := errors.AsType[*bridge.Error](err); {
 	case err == nil || isServers:
 		return result, err
-	case errors.Is(err, errNotRun), errors.Is(err, errNeedsLogin):
+	case wasNotRun(err), errors.Is(err, errNeedsLogin):
 		return nil, fmt.Errorf("the server %q is unavailable: %w", u.entry.Name, err)
 	}
 	return nil, fmt.Errorf("the call may or may not have run, and was not sent again, as the server %q failed: %w", u.entry.Name, err)

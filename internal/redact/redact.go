@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -42,6 +43,32 @@ func Add(values ...string) {
 func AddNamed(name, value string) {
 	if SecretName(name) && !strings.HasPrefix(value, "/") {
 		Add(value, value[strings.LastIndexByte(value, ' ')+1:]) // the token of "Bearer token" too
+	}
+}
+
+// AddIfLong marks value as secret if it is one word, and longer than ordinary words are.
+func AddIfLong(value string) {
+	if len(value) >= 2*shortestSecret && !strings.ContainsAny(value, " /") {
+		Add(value)
+	}
+}
+
+// AddURL marks the parts of a service's address that may be its key: some put it in the query, some in the path.
+func AddURL(address string) {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return
+	}
+	password, _ := parsed.User.Password()
+	Add(password)
+	for name, values := range parsed.Query() {
+		AddNamed(name, values[0])
+		AddIfLong(values[0])
+	}
+	for segment := range strings.SplitSeq(parsed.Path, "/") {
+		if strings.ContainsAny(segment, "0123456789") {
+			AddIfLong(segment)
+		}
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"log"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
@@ -32,9 +34,18 @@ func (b *bench) startUp(runs int, wantTool, program string, args ...string) (too
 func benchCore(b *bench) {
 	const peer = "reference filesystem server"
 	peerTook, peerResident := b.startUp(10, "read_file", b.npm("mcp-server-filesystem"), b.folder("root"))
-	took, resident := b.startUp(100, "fetch_url", b.binary)
-	b.report(row{work: "Spawn to `tools/list`", ours: took, peer: peer, theirs: peerTook, atMost: figure{8, "ms"}})
-	b.report(row{work: "Resident then", ours: resident, peer: peer, theirs: peerResident, atMost: figure{18, "MB"}})
+	database := filepath.Join(b.folder("start"), "app.db")
+	check(os.WriteFile(database, nil, 0o644))
+	everything := append(b.mounting("one", params{"s": params{"command": b.fixture()}}), "--fs-root", b.folder("root"), "--allow-shell",
+		"--sqlite", database, "--sqlite-write", "--agents", "researcher,code-explorer,data-analyst", "--api-key", "made-up")
+	for _, start := range []struct {
+		about string
+		flags []string
+	}{{"default flags", nil}, {"every group enabled", everything}} {
+		took, resident := b.startUp(100, "fetch_url", b.binary, start.flags...)
+		b.report(row{work: "Spawn to `tools/list`, " + start.about, ours: took, peer: peer, theirs: peerTook, atMost: figure{8, "ms"}})
+		b.report(row{work: "Resident then", ours: resident, peer: peer, theirs: peerResident, atMost: figure{18, "MB"}})
+	}
 
 	type echoArgs struct {
 		Text string `json:"text"`
