@@ -81,7 +81,7 @@ func NewConfiner(options ConfineOptions) (*Confiner, error) {
 	}
 	c := &Confiner{options: options, home: homeFolder(), candidates: enforcers(options.Network)}
 	if len(options.Roots.Write)+len(options.Roots.Read) == 0 {
-		if launch := realPath("."); !holds(launch, c.home) && !withinAny(launch, systemFolders()) {
+		if launch := realPath("."); !c.holdsHome(launch) && !withinAny(launch, systemFolders()) {
 			c.options.Roots.Write = []string{launch}
 		}
 	}
@@ -94,7 +94,7 @@ func NewConfiner(options ConfineOptions) (*Confiner, error) {
 		return c, nil
 	}
 	for _, root := range c.roots.List() {
-		if holds(root.Path, c.home) {
+		if c.holdsHome(root.Path) {
 			return nil, fmt.Errorf("the root %s holds the home folder, which the shell's sandbox cannot keep safe; "+
 				"give --fs-root or --read-root a project's folder, or add --no-sandbox", root.Path)
 		}
@@ -115,6 +115,9 @@ func homeFolder() string {
 	}
 	return realPath("/nonexistent")
 }
+
+// holdsHome ignores letter case, as the disk may.
+func (c *Confiner) holdsHome(folder string) bool { return holds(fold(folder), fold(c.home)) }
 
 // Expected returns the level that the system's settings promise, with no test of it.
 func (c *Confiner) Expected() Level { return c.expected }

@@ -51,6 +51,8 @@ func environmentLessSecrets() []string {
 // confinedEnvironment also grants the files that it names. Later entries win.
 func (c *Confiner) confinedEnvironment(w *workplace) []string {
 	env := []string{"HOME=" + w.home, "TMPDIR=" + w.tmp, "PATH=" + UserPath(), "SHELL=/bin/sh", "LANG=C.UTF-8"}
+	// Java takes the home folder from the password file.
+	env = append(env, "MAVEN_OPTS=-Duser.home="+w.home, "GRADLE_USER_HOME="+filepath.Join(w.home, ".gradle"))
 	if runtime.GOOS == "darwin" {
 		env = append(env, "LANG=en_US.UTF-8")
 	}

@@ -54,7 +54,7 @@ func linuxEnforcers(abi int, network bool) []enforcer {
 	}
 	candidates := []enforcer{&namespaces{abi: abi, network: network}}
 	if abi > 0 {
-		candidates = append(candidates, landlock{abi, network})
+		candidates = append(candidates, &landlock{abi: abi, network: network})
 	}
 	return candidates
 }
@@ -79,20 +79,24 @@ func handledRights(abi int) int {
 type landlock struct {
 	abi     int
 	network bool
+	standby standby
 }
 
-func (l landlock) plausible() bool { return true }
-func (l landlock) close()          {}
+func (l *landlock) plausible() bool { return true }
+func (l *landlock) close()          { l.standby.dismiss() }
 
-func (l landlock) level() Level {
-	gaps := []string{"read-only files inside writable roots, such as git hooks", "modes and times of files outside", "/dev/shm", "other processes' command lines"}
+func (l *landlock) level() Level {
+	gaps := []string{
+		"read-only files inside writable roots, such as git hooks", "secrets created during a command",
+		"modes and times of files outside", "/dev/shm", "other processes' command lines",
+	}
 	if l.abi < abiScopes {
 		gaps = append(gaps, "signals to them")
 	}
 	return Level{Name: fmt.Sprintf("Landlock ABI %d and seccomp, without namespaces", l.abi), Gaps: gaps}
 }
 
-func (l landlock) start(cmd *exec.Cmd, v *view) (*Process, error) {
+func (l *landlock) start(cmd *exec.Cmd, v *view) (*Process, error) {
 	if err := refuseExposedSecrets(v); err != nil {
 		return nil, err
 	}
@@ -121,7 +125,7 @@ func (l landlock) start(cmd *exec.Cmd, v *view) (*Process, error) {
 			confinement.Rules = appendReadRules(confinement.Rules, g.path, v.hidden)
 		}
 	}
-	return startSupervised(cmd, supervisor.Plan{Linger: true, Confinement: confinement}, launchSupervisor)
+	return startSupervised(cmd, supervisor.Plan{Linger: true, Confinement: confinement}, l.standby.instead(launchSupervisor))
 }
 
 // appendReadRules grants a tree less what is hidden in it. Landlock cannot take

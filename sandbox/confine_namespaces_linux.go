@@ -21,6 +21,7 @@ import (
 type namespaces struct {
 	abi     int
 	network bool
+	standby standby
 
 	mu     sync.Mutex
 	keeper *os.File
@@ -75,7 +76,7 @@ func (n *namespaces) start(cmd *exec.Cmd, v *view) (*Process, error) {
 			}
 		}
 	}
-	return startSupervised(cmd, supervisor.Plan{Linger: true, Confinement: confinement}, n.launch)
+	return startSupervised(cmd, supervisor.Plan{Linger: true, Confinement: confinement}, n.standby.instead(n.launch))
 }
 
 func mountsFor(v *view, tmp string) []supervisor.Mount {
@@ -105,7 +106,9 @@ func mountsFor(v *view, tmp string) []supervisor.Mount {
 		}
 	}
 	for link, target := range v.links {
-		add(supervisor.Symlink, target, link)
+		if _, granted := v.grantOf(link); !granted {
+			add(supervisor.Symlink, target, link)
+		}
 	}
 	for _, found := range v.protected {
 		add(supervisor.Protect, "", found.path)
@@ -119,27 +122,23 @@ func mountsFor(v *view, tmp string) []supervisor.Mount {
 }
 
 // launch has the keeper start a supervisor, replacing a keeper that has died.
-func (n *namespaces) launch(files []*os.File) (err error) {
-	var descriptors []int
-	for _, file := range files {
-		descriptors = append(descriptors, int(file.Fd()))
-	}
+func (n *namespaces) launch() (*os.File, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	send := func() error {
-		return unix.Sendmsg(int(n.keeper.Fd()), []byte{0}, unix.UnixRights(descriptors...), nil, unix.MSG_NOSIGNAL)
-	}
-	if n.keeper != nil && send() == nil {
-		return nil
-	}
-	closeFiles(n.keeper)
-	if n.keeper, err = startKeeper(n.network); err != nil {
-		return err
-	}
-	return send()
+	return withSocket(func(theirs *os.File) (err error) {
+		if n.keeper != nil && sendFiles(n.keeper, theirs) == nil {
+			return nil
+		}
+		closeFiles(n.keeper)
+		if n.keeper, err = startKeeper(n.network); err != nil {
+			return err
+		}
+		return sendFiles(n.keeper, theirs)
+	})
 }
 
 func (n *namespaces) close() {
+	n.standby.dismiss()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	closeFiles(n.keeper)
@@ -147,15 +146,6 @@ func (n *namespaces) close() {
 }
 
 func startKeeper(network bool) (*os.File, error) {
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return nil, err
-	}
-	ours, theirs, err := socketPair(syscall.SOCK_SEQPACKET)
-	defer closeFiles(null, theirs)
-	if err != nil {
-		return nil, err
-	}
 	attributes := syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER,
 		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_CHROOT, unix.CAP_NET_ADMIN},
@@ -163,20 +153,15 @@ func startKeeper(network bool) (*os.File, error) {
 	if !network {
 		attributes.Cloneflags |= syscall.CLONE_NEWNET
 	}
-	files := []*os.File{null, null, null, theirs}
 	if os.Geteuid() == 0 { // root may keep every owner as it is, unless it lacks the capability
 		attributes.UidMappings, attributes.GidMappings = allIDs("uid_map"), allIDs("gid_map")
-		if launchRole(supervisor.Keep, files, attributes) == nil {
-			return ours, nil
+		if keeper, err := launchRole(supervisor.Keep, attributes); err == nil {
+			return keeper, nil
 		}
 	}
 	attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 	attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
-	if err := launchRole(supervisor.Keep, files, attributes); err != nil {
-		closeFiles(ours)
-		return nil, err
-	}
-	return ours, nil
+	return launchRole(supervisor.Keep, attributes)
 }
 
 // allIDs maps each ID that exists in our own namespace to itself.

@@ -59,7 +59,7 @@ func (c *Confiner) allowToolchains(v *view) (borrowed []string) {
 // allowToolchain grants a path, less the secrets at its top.
 func (c *Confiner) allowToolchain(v *view, path string) bool {
 	resolved, ok := v.follow(path)
-	if !ok || !filepath.IsAbs(path) || holds(resolved, c.home) || c.roots.Hidden(resolved) {
+	if !ok || !filepath.IsAbs(path) || c.holdsHome(resolved) || c.roots.Hidden(resolved) {
 		return false
 	}
 	if _, granted := v.grantOf(resolved); granted {
@@ -102,7 +102,7 @@ func (c *Confiner) allowLinkedPrograms(v *view, folder string) {
 // installationOf returns the toolchain that a folder of programs belongs to, or
 // else alone. Not every parent of a bin folder is one: many hold a token or a project.
 func (c *Confiner) installationOf(programs, alone string) string {
-	if rest, inOpt := below(programs, "/opt"); inOpt && rest != "" && !holds("/opt", c.home) {
+	if rest, inOpt := below(programs, "/opt"); inOpt && rest != "" && !c.holdsHome("/opt") {
 		name, _, _ := strings.Cut(rest, "/")
 		return "/opt/" + name
 	}
@@ -112,7 +112,7 @@ func (c *Confiner) installationOf(programs, alone string) string {
 	prefix := filepath.Dir(programs)
 	has := func(name string) bool { return exists(filepath.Join(prefix, name)) }
 	switch {
-	case holds(prefix, c.home), filepath.Base(prefix) == ".local":
+	case c.holdsHome(prefix), filepath.Base(prefix) == ".local":
 		return alone
 	case filepath.Base(programs) == ".bin" && filepath.Base(prefix) == "node_modules":
 		return prefix

@@ -54,8 +54,12 @@ func (c *Confiner) confinedWorkplace() (*workplace, error) {
 	v.tmp, v.links, v.grants = w.tmp, map[string]string{}, []grant{{w.home, true}}
 	for _, root := range c.roots.List() {
 		v.grants = append(v.grants, grant{root.Path, root.Writable})
-		if !c.inRoots(filepath.Dir(root.Path)) {
-			w.tops = append(w.tops, &scannedFolder{finding: finding{root.Path, root.Path}})
+		top := finding{root.Path, root.Path}
+		if parent := filepath.Dir(root.Path); !c.inRoots(parent) || c.roots.Hidden(parent) {
+			w.tops = append(w.tops, &scannedFolder{finding: top})
+		}
+		if root.Writable && c.roots.Protected(root.Path) {
+			v.protected = append(v.protected, top)
 		}
 	}
 	if len(w.tops) == 0 {

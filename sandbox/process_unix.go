@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,33 +15,40 @@ import (
 
 var errSupervisorLost = errors.New("the process that watched over the program was killed")
 
-// launcher starts a supervisor whose descriptors are these files: the standard streams, then its socket.
-type launcher func(files []*os.File) error
+// launcher starts a supervisor and returns its socket.
+type launcher func() (*os.File, error)
 
 func startUnconfined(cmd *exec.Cmd, linger bool) (*Process, error) {
 	return startSupervised(cmd, supervisor.Plan{Linger: linger}, launchSupervisor)
 }
 
-func launchSupervisor(files []*os.File) error {
-	return launchRole(supervisor.Supervise, files, syscall.SysProcAttr{})
+func launchSupervisor() (*os.File, error) {
+	return launchRole(supervisor.Supervise, syscall.SysProcAttr{})
 }
 
 // launchRole runs this binary again, in a session of its own so that a signal to our group spares it.
-func launchRole(role string, files []*os.File, attributes syscall.SysProcAttr) (err error) {
+func launchRole(role string, attributes syscall.SysProcAttr) (socket *os.File, err error) {
 	self := "/proc/self/exe" // still there after an upgrade has replaced the file
 	if selfRunsByPath {
 		if self, err = os.Executable(); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	attributes.Setsid = true
-	name, env := supervisor.Invocation(role)
-	helper, err := os.StartProcess(self, name, &os.ProcAttr{Env: env, Files: files, Sys: &attributes})
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
-		return fmt.Errorf("starting the %s: %w", role, errors.Unwrap(err))
+		return nil, err
 	}
-	go helper.Wait() //nolint:errcheck // only reaps; the socket tells how it went
-	return nil
+	defer null.Close()
+	return withSocket(func(theirs *os.File) error {
+		attributes.Setsid = true
+		name, env := supervisor.Invocation(role)
+		helper, err := os.StartProcess(self, name, &os.ProcAttr{Env: env, Files: []*os.File{null, null, null, theirs}, Sys: &attributes})
+		if err != nil {
+			return fmt.Errorf("starting the %s: %w", role, errors.Unwrap(err))
+		}
+		go helper.Wait() //nolint:errcheck // only reaps; the socket tells how it went
+		return nil
+	})
 }
 
 // startSupervised completes plan from cmd, and has a new supervisor carry it out.
@@ -52,14 +60,20 @@ func startSupervised(cmd *exec.Cmd, plan supervisor.Plan, launch launcher) (*Pro
 	if len(plan.Args) == 0 {
 		plan.Args = []string{cmd.Path}
 	}
-	socket, err := connectSupervisor(launch, cmd.Stdin, cmd.Stdout, cmd.Stderr)
+	streams, release, err := streamsOf(cmd)
 	if err != nil {
 		return nil, err
 	}
+	defer release()
+	socket, err := launch()
+	if err != nil {
+		return nil, err
+	}
+	if sendFiles(socket, streams...) == nil {
+		_ = supervisor.Send(socket, &plan) // if it failed early, its report says why
+	}
 	var started supervisor.Report
-	if supervisor.Send(socket, &plan) != nil || supervisor.Receive(socket, &started) != nil {
-		err = errSupervisorLost
-	} else {
+	if err = errSupervisorLost; supervisor.Receive(socket, &started) == nil {
 		err = started.Err()
 	}
 	if err != nil {
@@ -81,28 +95,55 @@ func startSupervised(cmd *exec.Cmd, plan supervisor.Plan, launch launcher) (*Pro
 	return process, nil
 }
 
-func connectSupervisor(launch launcher, streams ...any) (*os.File, error) {
-	var files []*os.File
-	for _, stream := range streams {
+func streamsOf(cmd *exec.Cmd) (files []*os.File, release func(), err error) {
+	var null *os.File
+	for _, stream := range []any{cmd.Stdin, cmd.Stdout, cmd.Stderr} {
 		file, isFile := stream.(*os.File)
 		if stream != nil && !isFile {
-			return nil, fmt.Errorf("a standard stream must be an *os.File or nil, not %T", stream)
+			closeFiles(null)
+			return nil, nil, fmt.Errorf("a standard stream must be an *os.File or nil, not %T", stream)
 		}
-		if file == nil {
-			var err error
-			if file, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err != nil {
-				return nil, err
+		if file == nil && null == nil {
+			if null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err != nil {
+				return nil, nil, err
 			}
-			defer file.Close()
 		}
-		files = append(files, file)
+		files = append(files, cmp.Or(file, null))
 	}
-	ours, theirs, err := socketPair(syscall.SOCK_STREAM)
+	return files, func() { closeFiles(null) }, nil
+}
+
+// sendFiles ends the socket's sending side if it fails, so that the helper does not wait.
+func sendFiles(socket *os.File, files ...*os.File) error {
+	var descriptors []int
+	for _, file := range files {
+		descriptors = append(descriptors, int(file.Fd())) // which also makes it blocking, as programs expect
+	}
+	raw, err := socket.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var sendErr error
+	err = raw.Write(func(fd uintptr) bool {
+		if sendErr = syscall.Sendmsg(int(fd), []byte{0}, syscall.UnixRights(descriptors...), nil, 0); errors.Is(sendErr, syscall.EAGAIN) {
+			return false
+		}
+		if sendErr != nil {
+			_ = syscall.Shutdown(int(fd), syscall.SHUT_WR)
+		}
+		return true
+	})
+	return errors.Join(err, sendErr)
+}
+
+// withSocket returns one end of a new socket, once hand has passed on the other.
+func withSocket(hand func(theirs *os.File) error) (*os.File, error) {
+	ours, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
-	if err := launch(append(files, theirs)); err != nil {
+	if err := hand(theirs); err != nil {
 		closeFiles(ours)
 		return nil, err
 	}
@@ -110,10 +151,10 @@ func connectSupervisor(launch launcher, streams ...any) (*os.File, error) {
 }
 
 // socketPair returns an end for this process, which the runtime polls, and a blocking one for a helper.
-func socketPair(kind int) (ours, theirs *os.File, err error) {
+func socketPair() (ours, theirs *os.File, err error) {
 	syscall.ForkLock.RLock() // macOS cannot set close-on-exec as it makes them
 	defer syscall.ForkLock.RUnlock()
-	ends, err := syscall.Socketpair(syscall.AF_UNIX, kind, 0)
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return nil, nil, os.NewSyscallError("socketpair", err)
 	}

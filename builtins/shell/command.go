@@ -29,7 +29,7 @@ const killed = "killed"
 // command is the state of one job.
 type command struct {
 	script  string
-	dir     string // as given until started has delivered, then as used
+	dir     string // as given, and once it has started, as used
 	timeout time.Duration
 	alone   bool // no process may outlive the shell
 	input   *input
@@ -72,7 +72,7 @@ func (c *command) run(ctx context.Context, confiner *sandbox.Confiner) {
 		defer close(ended)
 		code, err := process.Wait()
 		if c.exitCode = code; err == nil && process.Lingers() && !closesWithin(process.Gone(), lingerGrace) {
-			if c.alone {
+			if c.alone || ctx.Err() != nil {
 				process.Kill()
 				return
 			}
@@ -119,6 +119,8 @@ func (c *command) start(confiner *sandbox.Confiner) (*sandbox.Process, *outputPi
 		pipe.drain()
 		return nil, nil, err
 	}
+	c.reporting.Lock()
+	defer c.reporting.Unlock()
 	c.dir = cmd.Dir
 	return process, pipe, nil
 }

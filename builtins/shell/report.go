@@ -16,8 +16,10 @@ type job = jobs.Job[*command]
 
 const (
 	progressInterval = time.Second
-	// explainedSize is how much of the end of the output is searched for the sandbox's refusals.
-	explainedSize = 32 << 10
+	// This much of the output's end is searched for the sandbox's refusals. A
+	// command that succeeded may only be quoting one, from a log or a source file.
+	explainedOnFailure = 32 << 10
+	explainedOtherwise = 2 << 10
 	// omissionRoom is kept free for the line between head and tail.
 	omissionRoom = 180
 	cursorPrefix = "at"
@@ -56,7 +58,11 @@ func (s *Shell) report(j *job, budget int) (result bridge.Result, needed bool) {
 	c.shown = to
 
 	var notes string
-	latest, _ := c.output.read(max(from, to-explainedSize), to)
+	explained := int64(explainedOtherwise)
+	if failed {
+		explained = explainedOnFailure
+	}
+	latest := c.output.tail(max(from, to-explained), to)
 	for _, note := range s.notes(latest, c.dir) {
 		notes += "[sandbox: " + bridge.Abbreviate(note, budget/5) + "]\n"
 	}

@@ -62,7 +62,7 @@ func benchShell(b *bench) {
 	b.report(row{work: "Sandboxed `true` in a root of 10,000 folders", ours: medians(30, inLarge.caller("shell", params{"command": "true"}, succeeded))[0]})
 
 	with, _ := b.startUp(100, "shell_job", b.binary, flags...)
-	without, _ := b.startUp(100, "read_file", b.binary, flags[1:]...)
+	without, _ := b.startUp(100, "fetch_url", b.binary, flags[1:]...)
 	b.report(row{work: "Spawn to `tools/list` with the shell", ours: with, peer: "mcpbridge without it", theirs: without, atMost: figure{8, "ms"}})
 }
 

@@ -1,17 +1,14 @@
 package supervisor
 
 import (
-	"errors"
 	"syscall"
 	"unsafe"
 )
 
 // Keep is the role that holds the user and network namespaces which all
 // commands share; a Go process, having threads, cannot join them later. For each
-// message on its socket it starts a supervisor on the descriptors that came with it.
+// message on its socket it starts a supervisor on the socket that came with it.
 const Keep = "keeper"
-
-const filesPerSupervisor = 4
 
 func init() {
 	if role, _ := syscall.Getenv(roleVariable); role == Keep {
@@ -24,51 +21,31 @@ func keep() {
 	syscall.CloseOnExec(int(server))
 	loopbackErr := failed("bringing up the private loopback", raiseLoopback())
 	for {
-		files, err := receiveFiles()
-		if errors.Is(err, syscall.EINTR) {
-			continue
-		}
-		if len(files) != filesPerSupervisor {
+		files := receiveFiles(1)
+		if files == nil {
 			return
 		}
-		if err = loopbackErr; err == nil {
-			err = startInNamespaces(files)
+		socket, err := descriptor(files[0]), loopbackErr
+		if err == nil {
+			err = startInNamespaces(socket)
 		}
-		if socket := descriptor(files[server]); err != nil && Receive(socket, new(Plan)) == nil {
+		if err != nil {
 			_ = Send(socket, reportOf(err))
 		}
-		for _, file := range files {
-			_ = syscall.Close(int(file))
-		}
+		_ = syscall.Close(int(socket))
 	}
 }
 
-func startInNamespaces(files []uintptr) error {
+func startInNamespaces(socket descriptor) error {
 	args, env := Invocation(Supervise)
-	pid, err := syscall.ForkExec("/proc/self/exe", args, &syscall.ProcAttr{Env: env, Files: files, Sys: &syscall.SysProcAttr{
-		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC,
-	}})
+	pid, err := syscall.ForkExec("/proc/self/exe", args, &syscall.ProcAttr{
+		Env: env, Files: []uintptr{0, 1, 2, uintptr(socket)},
+		Sys: &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC},
+	})
 	if err == nil {
 		go syscall.Wait4(pid, nil, 0, nil) //nolint:errcheck // only reaps
 	}
 	return failed("making namespaces", err)
-}
-
-func receiveFiles() (files []uintptr, err error) {
-	control := make([]byte, syscall.CmsgSpace(filesPerSupervisor*4))
-	_, size, _, _, err := syscall.Recvmsg(int(server), make([]byte, 1), control, syscall.MSG_CMSG_CLOEXEC)
-	if err != nil {
-		return nil, err
-	}
-	messages, err := syscall.ParseSocketControlMessage(control[:size])
-	if len(messages) == 0 {
-		return nil, err
-	}
-	received, err := syscall.ParseUnixRights(&messages[0])
-	for _, file := range received {
-		files = append(files, uintptr(file))
-	}
-	return files, err
 }
 
 // raiseLoopback does nothing on the machine's own network, where it is up already.

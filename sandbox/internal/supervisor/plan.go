@@ -10,6 +10,8 @@ type Plan struct {
 	Linger bool
 	// Confinement is for Linux alone.
 	Confinement Confinement
+
+	streams []uintptr
 }
 
 // Confinement is what the kernel is asked to enforce on the program. The

@@ -9,7 +9,7 @@ import (
 
 const roleVariable = "MCPBRIDGE_INTERNAL_ROLE"
 
-// Supervise is the role that runs one Plan, on its own standard streams.
+// Supervise is the role that runs one Plan. The program's standard streams are sent before it.
 const Supervise = "supervisor"
 
 // server is the socket that a role is started with.
@@ -33,12 +33,12 @@ func init() {
 func supervise() {
 	syscall.CloseOnExec(int(server))
 	var plan Plan
-	if Receive(server, &plan) != nil {
+	if plan.streams = receiveFiles(3); plan.streams == nil || Receive(server, &plan) != nil {
 		return
 	}
 	family, err := start(&plan)
-	for stream := range 3 {
-		_ = syscall.Close(stream)
+	for _, stream := range plan.streams {
+		_ = syscall.Close(int(stream))
 	}
 	if err != nil {
 		_ = Send(server, reportOf(err))
@@ -58,6 +58,25 @@ func supervise() {
 	}
 	family.wait()
 	_ = syscall.Shutdown(int(server), syscall.SHUT_WR) // sooner than exit, which first takes the mounts down
+}
+
+// receiveFiles returns the descriptors that come with the next byte, or nil if the server has gone.
+func receiveFiles(count int) (files []uintptr) {
+	control := make([]byte, syscall.CmsgSpace(count*4))
+	_, size, _, _, err := syscall.Recvmsg(int(server), make([]byte, 1), control, 0)
+	if errors.Is(err, syscall.EINTR) {
+		return receiveFiles(count)
+	}
+	messages, _ := syscall.ParseSocketControlMessage(control[:size])
+	if len(messages) != 1 {
+		return nil
+	}
+	received, _ := syscall.ParseUnixRights(&messages[0])
+	for _, file := range received {
+		syscall.CloseOnExec(file)
+		files = append(files, uintptr(file))
+	}
+	return files
 }
 
 // end signals until the process exits, which it does when the last descendant has.
@@ -93,7 +112,7 @@ func spawn(plan *Plan, attributes syscall.SysProcAttr) (int, error) {
 		}
 	}
 	attributes.Setsid = true
-	pid, err := syscall.ForkExec(plan.Path, plan.Args, &syscall.ProcAttr{Env: plan.Env, Files: []uintptr{0, 1, 2}, Sys: &attributes})
+	pid, err := syscall.ForkExec(plan.Path, plan.Args, &syscall.ProcAttr{Env: plan.Env, Files: plan.streams, Sys: &attributes})
 	return pid, failed("starting "+plan.Path, err)
 }
 
