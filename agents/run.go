@@ -108,6 +108,9 @@ func (r *run) loop(ctx context.Context) (bridge.Result, error) {
 			// Not every provider obeys a tool_choice, but none calls a tool that it is not offered.
 			r.closing, r.tools, r.talk.Tools = true, nil, r.agent.resultTools()
 			r.talk.restart(r.talk.room, closingNote)
+			r.mu.Lock()
+			r.usage.OutOfSteps = true
+			r.mu.Unlock()
 		}
 		r.report(step, "thinking")
 		reply, err := r.complete(ctx)

@@ -79,8 +79,9 @@ func TestAgentsCallEachOtherButNotInACircle(t *testing.T) {
 func TestTheStepLimitEndsInAMarkedAnswer(t *testing.T) {
 	limited := setting{tools: []bridge.Tool{reader("look", "a clue")}, runner: agents.Options{MaxSteps: 2}}
 	model := plays(calls("look"), calls("look"), says("Probably."))
-	text := limited.serve(t, helper(model, "look")).Text("helper", anyTask)
-	testkit.Contains(t, text, "Probably.\n[step limit:", "--max-steps")
+	reply := limited.serve(t, helper(model, "look")).Call("helper", anyTask)
+	testkit.Contains(t, string(reply.Meta), `"outOfSteps":true`)
+	testkit.Contains(t, reply.Text, "Probably.\n[step limit:", "--max-steps")
 	last := model.requests()[2]
 	testkit.Equal(t, offered(last), "")
 	testkit.Equal(t, strings.Count(last.Task, "a clue"), 2)

@@ -74,7 +74,7 @@ func (c *Call) Invoke(ctx context.Context, request Request) (Result, error) {
 
 // Tools returns the tools that Invoke can reach.
 func (c *Call) Tools(ctx context.Context) []Tool {
-	return slices.DeleteFunc(c.server.allTools(ctx), func(tool Tool) bool { return !c.mayReach(tool.Name) })
+	return slices.DeleteFunc(c.server.AllTools(ctx), func(tool Tool) bool { return !c.mayReach(tool.Name) })
 }
 
 // CanInvoke reports whether Invoke can reach the named tool now.

@@ -37,6 +37,8 @@ type Usage struct {
 	InputTokens  int `json:"inputTokens"`
 	OutputTokens int `json:"outputTokens"`
 	Steps        int `json:"steps"`
+	// OutOfSteps marks a best answer, given because no step was left.
+	OutOfSteps bool `json:"outOfSteps,omitzero"`
 }
 
 const usageMetaKey = "mcpbridge/usage"

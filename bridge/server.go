@@ -165,10 +165,11 @@ func (s *Server) awaitTools(ctx context.Context) {
 
 // Tools returns the tools that hosts see.
 func (s *Server) Tools(ctx context.Context) []Tool {
-	return slices.DeleteFunc(s.allTools(ctx), func(tool Tool) bool { return tool.Unlisted })
+	return slices.DeleteFunc(s.AllTools(ctx), func(tool Tool) bool { return tool.Unlisted })
 }
 
-func (s *Server) allTools(ctx context.Context) []Tool {
+// AllTools returns the unlisted ones too, which other tools can call.
+func (s *Server) AllTools(ctx context.Context) []Tool {
 	s.awaitTools(ctx)
 	s.mu.RLock()
 	defer s.mu.RUnlock()

@@ -14,7 +14,10 @@ for readability in "$outside"/conda/lib/python3*/site-packages/readabilipy/javas
 done
 
 new_scratch
-build "$scratch/mcpbridge"
+# Copied, as an installed binary is. The kernel maps a file that the linker has just
+# written in larger pieces, which adds 2 MB of unused code to its resident size.
+build "$scratch/linked"
+cp "$scratch/linked" "$scratch/mcpbridge"
 build "$scratch/bench" ./scripts/bench
 build "$scratch/fixture" ./internal/testkit/fixture
 isolated "$scratch/bench" -binary "$scratch/mcpbridge" -peers "$outside" -data "${MCPBRIDGE_TEST_DATA:-}" "$@"

@@ -91,7 +91,7 @@ func mendDefinition(definition bridge.Object) (bridge.Object, error) {
 	}
 	definition = definition.With("inputSchema", encoded)
 	if output := definition.Get("outputSchema"); output != nil &&
-		(!isObjectSchema(definition.Object("outputSchema")) || schema.New(output).Compile() != nil) {
+		(!isObjectSchema(definition.Object("outputSchema")) || schema.New(output).Check() != nil) {
 		definition = definition.Without("outputSchema")
 	}
 	if hints := definition.Object("annotations"); hints != nil {

@@ -67,26 +67,46 @@ func Run(args []string) int {
 
 func run(args []string) error {
 	dropEmptyVariables()
-	var line commandLine
-	parser, err := newParser(&line)
+	if len(args) > 1 && args[0] == completeWord {
+		return printCompletions(newParser(new(commandLine)).Model.Node, args[1:])
+	}
+	chosen, command, err := parse(args)
 	if err != nil {
 		return err
 	}
-	if len(args) > 1 && args[0] == completeWord {
-		return printCompletions(parser.Model.Node, args[1:])
-	}
-	command, err := parser.Parse(args)
-	if err != nil {
-		return usageErrorf("%w; see mcpbridge --help", err)
-	}
-	startLogging(slog.LevelInfo, line.Verbose)
+	startLogging(slog.LevelInfo, chosen.Verbose)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	command.BindTo(ctx, (*context.Context)(nil))
-	a := newApp(&line.flags)
+	a := newApp(chosen)
 	defer a.close()
+	if command == nil {
+		return serveCommand{}.Run(ctx, a)
+	}
+	command.BindTo(ctx, (*context.Context)(nil))
 	return command.Run(a)
+}
+
+// parse returns the flags, and the command unless the line has only flags.
+func parse(args []string) (*flags, *kong.Context, error) {
+	// A host's line has only flags, and building every command's grammar would cost it a millisecond.
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
+		if chosen, err := parseFlags(args); err == nil {
+			return chosen, nil, nil
+		}
+	}
+	line := new(commandLine)
+	command, err := newParser(line).Parse(args)
+	if err != nil {
+		return nil, nil, usageErrorf("%w; see mcpbridge --help", err)
+	}
+	return &line.flags, command, nil
+}
+
+func parseFlags(args []string) (*flags, error) {
+	chosen := new(flags)
+	_, err := kong.Must(chosen, kong.DefaultEnvars("MCPBRIDGE"), kong.NoDefaultHelp()).Parse(args)
+	return chosen, err
 }
 
 // dropEmptyVariables treats a flag's empty variable as unset, which is what a form
@@ -99,8 +119,8 @@ func dropEmptyVariables() {
 	}
 }
 
-func newParser(line *commandLine) (*kong.Kong, error) {
-	return kong.New(line,
+func newParser(line *commandLine) *kong.Kong {
+	return kong.Must(line,
 		kong.Name("mcpbridge"),
 		kong.Description("Web, file, shell and SQLite tools, agents and your other MCP servers, for any MCP host."),
 		kong.DefaultEnvars("MCPBRIDGE"),

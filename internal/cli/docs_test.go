@@ -35,8 +35,7 @@ func cell(text string) string {
 }
 
 func TestTheFlagsPage(t *testing.T) {
-	parser, err := newParser(new(commandLine))
-	testkit.Must(t, err)
+	parser := newParser(new(commandLine))
 	var page strings.Builder
 	page.WriteString("\n## Commands\n\n| Command | Does |\n|---|---|\n")
 	for _, command := range parser.Model.Leaves(true) {
@@ -72,12 +71,9 @@ func builtIns(t *testing.T, more ...string) []bridge.Tool {
 	root := t.TempDir()
 	database := filepath.Join(root, "app.db")
 	testkit.Must(t, os.WriteFile(database, nil, 0o600))
-	var line commandLine
-	parser, err := newParser(&line)
+	chosen, err := parseFlags(append([]string{"--fs-root", root, "--sqlite", database, "--sqlite-write", "--allow-shell"}, more...))
 	testkit.Must(t, err)
-	_, err = parser.Parse(append([]string{"--fs-root", root, "--sqlite", database, "--sqlite-write", "--allow-shell"}, more...))
-	testkit.Must(t, err)
-	a := newApp(&line.flags)
+	a := newApp(chosen)
 	t.Cleanup(a.close)
 	testkit.Must(t, a.build(t.Context()))
 	tools := a.server.Tools(t.Context())

@@ -127,7 +127,7 @@ func environmentIn(host hosts.Host, own map[string]string) map[string]string {
 func examineInside(ctx context.Context, entry mount.Entry) (report findings) {
 	ctx, cancel := context.WithTimeout(ctx, 2*warmWait)
 	defer cancel()
-	args := slices.DeleteFunc(slices.Clone(entry.Args), func(arg string) bool { return arg == "serve" })
+	args := slices.DeleteFunc(slices.Clone(entry.Args), isServeWord)
 	command := exec.CommandContext(ctx, entry.Command, append([]string{"doctor", "--json", "--no-hosts"}, args...)...)
 	command.Dir, command.Env = entry.Cwd, []string{}
 	for name, value := range entry.Env {
@@ -140,11 +140,13 @@ func examineInside(ctx context.Context, entry mount.Entry) (report findings) {
 	return slices.DeleteFunc(report, func(f finding) bool { return f.Subject == "tools" })
 }
 
+func isServeWord(arg string) bool { return arg == "serve" }
+
 // examineLimits holds what an entry serves against what its host can take.
 func examineLimits(host hosts.Host, args []string, tools []bridge.Tool, report *findings) {
-	var line commandLine
-	if parser, err := newParser(&line); err == nil {
-		_, _ = parser.Parse(args) // they have just been served
+	line, err := parseFlags(slices.DeleteFunc(slices.Clone(args), isServeWord))
+	if err != nil {
+		line = new(flags) // a wrapper's arguments, such as docker's
 	}
 	if host.MaxTools > 0 && len(tools) > host.MaxTools {
 		report.add(statusFault, "tool count", fmt.Sprintf("%d tools, where %s takes %d from all its servers", len(tools), host.Name, host.MaxTools),

@@ -38,8 +38,8 @@ func (v *Validator) Validate(value []byte) error {
 	return compiled.Validate(decoded)
 }
 
-// Compile returns what is wrong with the schema itself, or nil.
-func (v *Validator) Compile() error {
+// Check returns what is wrong with the schema itself, or nil.
+func (v *Validator) Check() error {
 	_, err := v.compile()
 	return err
 }
