@@ -170,8 +170,8 @@ func FuzzCursor(f *testing.F) {
 	server := bridge.NewServer(bridge.Options{MaxOutput: 1000})
 	server.Add(pagedTool(func() string { return text }))
 	first, _ := server.Call(f.Context(), bridge.Request{Tool: "paged"})
-	_, real := testkit.SplitPage(first.Text)
-	f.Add(real)
+	_, issued := testkit.SplitPage(first.Text)
+	f.Add(issued)
 	f.Add("__________8BAAAAAAAAAAA")
 	f.Fuzz(func(t *testing.T, cursor string) {
 		given, _ := json.Marshal(args{"cursor": cursor})

@@ -99,10 +99,8 @@ func (r *httpReply) finishBatch(responses []*jsonrpc.Message) {
 		}
 	} else if len(responses) > 0 {
 		writeJSON(r.w, http.StatusOK, jsonrpc.EncodeBatch(responses))
-	} else {
-		return
+		r.finished = true
 	}
-	r.finished = true
 }
 
 // close ends the response, as merely accepted if nothing was sent.

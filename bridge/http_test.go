@@ -94,6 +94,7 @@ func TestHTTPGuards(t *testing.T) {
 		testkit.Equal(t, got.status, c.status)
 		testkit.Contains(t, got.body, c.says)
 	}
+	testkit.Equal(t, r.do(t.Context(), http.MethodGet, "/healthz", "", "Authorization", "").body, "ok\n")
 	testkit.Equal(t, r.post("{").status, 400)
 	testkit.Equal(t, r.post(`{"jsonrpc":"2.0","method":"notifications/initialized"}`).status, 202)
 	testkit.Equal(t, r.do(t.Context(), http.MethodGet, "/mcp", "").status, 405)

@@ -27,7 +27,7 @@ var cursorShape = &shape{kind: "string", description: "From the last page's [mor
 // ErrSourceChanged is the error for a cursor into something that has since changed.
 var ErrSourceChanged = errors.New("the source has changed since this cursor was issued; call again without cursor")
 
-// Paged, embedded in an argument struct, gives a tool its cursor argument.
+// Paged gives a tool its cursor argument, when embedded in its argument struct.
 //
 // The handler can return its whole text every time, and the bridge cuts the
 // page that was asked for. One that cannot afford that reads [Call.Resume],

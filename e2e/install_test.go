@@ -34,7 +34,7 @@ func TestInstallIntoEveryHost(t *testing.T) {
 
 			testkit.Lacks(t, user.MustRun(install...), "fix:")
 			installed := testkit.ReadFile(t, path)
-			testkit.Contains(t, installed, original[:strings.Index(original, "2")], testkit.Binary(t), `"`+user.Dir+`"`, `"grep,move_file"`)
+			testkit.Contains(t, installed, strings.TrimRight(original, "\n}"), testkit.Binary(t), `"`+user.Dir+`"`, `"grep,move_file"`)
 			testkit.Equal(t, strings.Contains(installed, "--max-output"), host == "codex")
 			testkit.Contains(t, user.MustRun(install...), "already")
 			testkit.Equal(t, testkit.ReadFile(t, path), installed)
@@ -51,10 +51,10 @@ func TestInstallIntoEveryHost(t *testing.T) {
 func TestInstallKeepsTheRestOfOurEntryAndASymlink(t *testing.T) {
 	t.Parallel()
 	user := testkit.NewUser(t)
-	real := testkit.WriteFile(t, filepath.Join(user.Home, "dotfiles", "mcp.json"), `{"mcpServers": {"mcpbridge": {"command": "old", "env": {"A": "1"}}}}`)
-	testkit.Must(t, os.Symlink(real, filepath.Join(user.Dir, ".mcp.json")))
+	linked := testkit.WriteFile(t, filepath.Join(user.Home, "dotfiles", "mcp.json"), `{"mcpServers": {"mcpbridge": {"command": "old", "env": {"A": "1"}}}}`)
+	testkit.Must(t, os.Symlink(linked, filepath.Join(user.Dir, ".mcp.json")))
 	user.MustRun("install", "claude-code", "--project", "--tools", "")
-	testkit.Contains(t, testkit.ReadFile(t, real), `"env": {"A": "1"}`, `"--tools="`)
+	testkit.Contains(t, testkit.ReadFile(t, linked), `"env": {"A": "1"}`, `"--tools="`)
 	testkit.Contains(t, user.MustRun("doctor"), "not started", "doctor --project")
 	testkit.Contains(t, user.MustRun("doctor", "--project"), "it lists no tools")
 }

@@ -87,9 +87,10 @@ func TestNoKeyGoesWhereItWasNotMeantTo(t *testing.T) {
 	testkit.Must(t, host.Close())
 
 	shown += host.Stderr() + testkit.ReadFile(t, filepath.Join(user.Dir, "audit.jsonl"))
+	var printed []string
 	for _, command := range []string{"doctor", "doctor --json", "tools", "agents", "mcp list", "mcp list --json", "mcp sync", "env list", "install cursor --print", "--help", "--max-steps 0"} {
 		outcome := user.Run(append(flags, strings.Fields(command)...)...)
-		shown += outcome.Stdout + outcome.Stderr
+		printed = append(printed, outcome.Stdout, outcome.Stderr)
 	}
 	testkit.Must(t, filepath.WalkDir(filepath.Join(user.Home, ".cache"), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
@@ -97,7 +98,7 @@ func TestNoKeyGoesWhereItWasNotMeantTo(t *testing.T) {
 		}
 		return err
 	}))
-	for line := range strings.Lines(shown) {
+	for line := range strings.Lines(shown + strings.Join(printed, "")) {
 		if plantedKey.MatchString(line) {
 			t.Errorf("a key shows in: %.400s", line)
 		}

@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -144,10 +145,10 @@ type writtenEntry struct {
 	HTTPHeaders    map[string]scalar `json:"http_headers"` // Codex, as the next three
 	EnvHTTPHeaders map[string]string `json:"env_http_headers"`
 	BearerVariable string            `json:"bearer_token_env_var"`
-	ToolTimeout    float64           `json:"tool_timeout_sec"`
+	ToolTimeout    number            `json:"tool_timeout_sec"`
 	OAuth          jsonrpc.Value     `json:"oauth"` // opencode allows false
 
-	Timeout       float64  `json:"timeout"`
+	Timeout       number   `json:"timeout"`
 	Disabled      bool     `json:"disabled"`
 	Enabled       *bool    `json:"enabled"`
 	Prefix        *bool    `json:"prefix"`
@@ -172,6 +173,16 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// number is one that people also write in quotes.
+type number float64
+
+func (n *number) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(bytes.Trim(data, `"`), (*float64)(n)) != nil {
+		return errors.New("expected a number")
+	}
+	return nil
+}
+
 // words is a string or a list of them.
 type words []scalar
 
@@ -186,14 +197,14 @@ func (w writtenEntry) normalise() Entry {
 	e := Entry{
 		Cwd: w.Cwd, URL: strings.TrimSpace(cmp.Or(w.URL, w.ServerURL, w.HTTPURL)), Prefix: w.Prefix,
 		Env: merged(w.Env, w.Environment), Headers: merged(w.Headers, w.HTTPHeaders),
-		Timeout: w.Timeout, Disabled: w.Disabled || (w.Enabled != nil && !*w.Enabled),
+		Timeout: float64(w.Timeout), Disabled: w.Disabled || (w.Enabled != nil && !*w.Enabled),
 		IncludeTools: w.IncludeTools, ExcludeTools: append(w.ExcludeTools, w.DisabledTools...),
 	}
 	if w.EnabledTools != nil {
 		e.IncludeTools = w.EnabledTools
 	}
 	if w.ToolTimeout > 0 {
-		e.Timeout = max(w.ToolTimeout, 1) * 1000
+		e.Timeout = max(float64(w.ToolTimeout), 1) * 1000
 	}
 	for i, word := range append(w.Command, w.Args...) {
 		if i == 0 && len(w.Command) > 0 {

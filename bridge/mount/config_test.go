@@ -11,16 +11,16 @@ import (
 
 // hostFiles maps a file as a host keeps it to its one server as we store it.
 var hostFiles = map[string]string{
-	`{"mcpServers": {"a": {"command": "npx", "args": ["-y", "@scope/pkg", 8080], "timeout": 60000}}, "theme": "dark"}`: `{"command":"npx","args":["-y","@scope/pkg","8080"],"timeout":60000}`,
-	`{"a": {"Command": "x", "disabled": true}, /* bare */}`:                                                            `{"command":"x","disabled":true}`,
-	`{"servers": {"a": {"type": "sse", "url": "https://h/sse"}}, "inputs": []}`:                                        `{"type":"sse","url":"https://h/sse"}`,
-	`{"mcp": {"servers": {"a": {"url": "https://h", "transport": "sse"}}}}`:                                            `{"type":"sse","url":"https://h"}`,
-	`{"mcpServers": {"a": {"serverUrl": "https://h", "disabledTools": ["rm"]}}}`:                                       `{"type":"http","url":"https://h","excludeTools":["rm"]}`,
-	`{"mcpServers": {"a": {"httpUrl": "https://h", "oauth": {"clientId": "c", "scope": "x y"}}}}`:                      `{"type":"http","url":"https://h","oauth":{"clientId":"c","scopes":["x","y"]}}`,
-	`{"mcp": {"a": {"type": "local", "command": ["x", "y"], "environment": {"K": "{env:K}"}, "enabled": false}}}`:      `{"command":"x","args":["y"],"env":{"K":"${env:K}"},"disabled":true}`,
-	`{"a": {"command": "./bin/x", "args": ["${CLAUDE_PLUGIN_ROOT}/a", "../b", "server.js", "run", "gone.js"]}}`:        `{"command":"DIR/p/bin/x","args":["DIR/p/a","DIR/b","DIR/p/server.js","run","gone.js"]}`,
-	`{"a": {"command": "node", "args": ["./x.js"], "cwd": "sub"}}`:                                                     `{"command":"node","args":["./x.js"],"cwd":"DIR/p/sub"}`,
-	"[mcp_servers.a]\nurl = 'https://h'\nbearer_token_env_var = 'T'\nenabled_tools = []\ntool_timeout_sec = 1200\n":    `{"type":"http","url":"https://h","headers":{"Authorization":"Bearer ${T}"},"timeout":1200000,"includeTools":[]}`,
+	`{"mcpServers": {"a": {"command": "npx", "args": ["-y", "@scope/pkg", 8080], "timeout": "60000"}}, "theme": "dark"}`: `{"command":"npx","args":["-y","@scope/pkg","8080"],"timeout":60000}`,
+	`{"a": {"Command": "x", "disabled": true}, /* bare */}`:                                                              `{"command":"x","disabled":true}`,
+	`{"servers": {"a": {"type": "sse", "url": "https://h/sse"}}, "inputs": []}`:                                          `{"type":"sse","url":"https://h/sse"}`,
+	`{"mcp": {"servers": {"a": {"url": "https://h", "transport": "sse"}}}}`:                                              `{"type":"sse","url":"https://h"}`,
+	`{"mcpServers": {"a": {"serverUrl": "https://h", "disabledTools": ["rm"]}}}`:                                         `{"type":"http","url":"https://h","excludeTools":["rm"]}`,
+	`{"mcpServers": {"a": {"httpUrl": "https://h", "oauth": {"clientId": "c", "scope": "x y"}}}}`:                        `{"type":"http","url":"https://h","oauth":{"clientId":"c","scopes":["x","y"]}}`,
+	`{"mcp": {"a": {"type": "local", "command": ["x", "y"], "environment": {"K": "{env:K}"}, "enabled": false}}}`:        `{"command":"x","args":["y"],"env":{"K":"${env:K}"},"disabled":true}`,
+	`{"a": {"command": "./bin/x", "args": ["${CLAUDE_PLUGIN_ROOT}/a", "../b", "server.js", "run", "gone.js"]}}`:          `{"command":"DIR/p/bin/x","args":["DIR/p/a","DIR/b","DIR/p/server.js","run","gone.js"]}`,
+	`{"a": {"command": "node", "args": ["./x.js"], "cwd": "sub"}}`:                                                       `{"command":"node","args":["./x.js"],"cwd":"DIR/p/sub"}`,
+	"[mcp_servers.a]\nurl = 'https://h'\nbearer_token_env_var = 'T'\nenabled_tools = []\ntool_timeout_sec = 1200\n":      `{"type":"http","url":"https://h","headers":{"Authorization":"Bearer ${T}"},"timeout":1200000,"includeTools":[]}`,
 }
 
 func TestHostsFilesAreRead(t *testing.T) {

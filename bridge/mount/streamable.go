@@ -123,7 +123,7 @@ func (t *streamable) readResponse(ctx context.Context, response *http.Response, 
 		}
 		headers := t.sessionHeaders()
 		headers[mcp.HeaderLastEventID] = lastEvent
-		if response, err = t.do(ctx, http.MethodGet, t.entry.URL, nil, headers); err != nil { //nolint:bodyclose // closed in the next round
+		if response, err = t.do(ctx, http.MethodGet, t.entry.URL, nil, headers); err != nil {
 			return err
 		}
 	}
@@ -131,7 +131,7 @@ func (t *streamable) readResponse(ctx context.Context, response *http.Response, 
 
 // listen reads the stream on which a server with sessions announces changes, if it has one.
 func (t *streamable) listen(ctx context.Context) error {
-	response, err := t.do(ctx, http.MethodGet, t.entry.URL, nil, t.sessionHeaders()) //nolint:bodyclose // readResponse closes it
+	response, err := t.do(ctx, http.MethodGet, t.entry.URL, nil, t.sessionHeaders())
 	if _, refused := errors.AsType[*statusError](err); refused {
 		return errNothingToHear
 	} else if err != nil {

@@ -168,11 +168,12 @@ func (u *upstream) start(attempt *start) {
 	ctx, cancel := context.WithTimeoutCause(u.gateway.life, startWait, fmt.Errorf("it did not answer within %s", startWait))
 	defer cancel()
 	backingOff := pause > time.Second
-	if backingOff {
+	switch {
+	case backingOff:
 		attempt.err = fmt.Errorf("%w (it is tried again after %s)", failure, pause.Round(time.Second))
-	} else if sleep(ctx, pause) {
+	case sleep(ctx, pause):
 		attempt.client, attempt.err = u.negotiate(ctx, last.dialect)
-	} else {
+	default:
 		attempt.err = errClosed
 	}
 

@@ -39,11 +39,11 @@ func TestTheFlagsPage(t *testing.T) {
 	var page strings.Builder
 	page.WriteString("\n## Commands\n\n| Command | Does |\n|---|---|\n")
 	for _, command := range parser.Model.Leaves(true) {
-		usage := strings.TrimSuffix(command.Summary(), " [flags]")
+		usage := []string{strings.TrimSuffix(command.Summary(), " [flags]")}
 		for _, own := range command.Flags {
-			usage += " [--" + own.Name + "]"
+			usage = append(usage, "[--"+own.Name+"]")
 		}
-		fmt.Fprintf(&page, "| `%s` | %s |\n", usage, cell(command.Help))
+		fmt.Fprintf(&page, "| `%s` | %s |\n", strings.Join(usage, " "), cell(command.Help))
 	}
 	heading := ""
 	for _, f := range parser.Model.Flags {

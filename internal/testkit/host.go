@@ -112,7 +112,7 @@ func (h *Host) read(output io.Reader) {
 			return
 		}
 		message := Message{Line: string(line)}
-		if err := json.Unmarshal(line, &message); err != nil && !(line[0] == '[' && json.Valid(line)) {
+		if err := json.Unmarshal(line, &message); err != nil && (line[0] != '[' || !json.Valid(line)) {
 			h.t.Errorf("the server wrote something that is not JSON-RPC: %.200q", line)
 		}
 		h.mu.Lock()
