@@ -28,7 +28,7 @@ func writeTree(t *testing.T, folder string, files map[string]string) {
 }
 
 // runUnconfined runs a script as the user would in a terminal.
-func runUnconfined(t *testing.T, user *testkit.User, script string) string {
+func runUnconfined(t *testing.T, user *testkit.User, script string) {
 	t.Helper()
 	command := exec.CommandContext(t.Context(), "sh", "-ec", script)
 	command.Env, command.Dir = user.Env, user.Dir
@@ -36,7 +36,6 @@ func runUnconfined(t *testing.T, user *testkit.User, script string) string {
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, output)
 	}
-	return string(output)
 }
 
 func needPrograms(t *testing.T, programs ...string) {

@@ -127,6 +127,9 @@ func (c *Confiner) explainRule(v *view, given, dir string, refused bool) string 
 	}
 	guarded := slices.Concat(v.protected, v.symlinks)
 	if i := slices.IndexFunc(guarded, names); i >= 0 {
+		if withinAny(fold(guarded[i].name), c.roots.protect) {
+			return given + " is read-only, as mcpbridge was started with it"
+		}
 		return fmt.Sprintf("%s is read-only, as it steers programs outside the sandbox; --allow-path %s lifts that", given, guarded[i].name)
 	}
 	for _, found := range slices.Concat(v.hidden, guarded) {

@@ -5,13 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -119,22 +117,14 @@ func (c *Confiner) addGitFolders(w *workplace) {
 
 // pathInFile resolves the path that follows a label in one of git's small files.
 func pathInFile(file, label string) (path string, found bool) {
-	opened, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
+	content := string(headOf(file, 64<<10))
+	_, rest, found := strings.Cut(content, label)
+	if !found || content == "" {
 		return "", false
 	}
-	defer opened.Close()
-	if info, err := opened.Stat(); err != nil || !info.Mode().IsRegular() {
-		return "", false
-	}
-	content, _ := io.ReadAll(io.LimitReader(opened, 64<<10))
-	_, rest, found := strings.Cut(string(content), label)
 	path, _, _ = strings.Cut(rest, "\n")
 	if path = strings.TrimSpace(path); !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(file), path)
-	}
-	if !found {
-		return "", false
 	}
 	return realPath(path), true
 }

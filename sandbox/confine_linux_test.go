@@ -121,7 +121,7 @@ func TestConfinedToRoots(t *testing.T) {
 		c.refuses("cat /proc/$PPID/environ")
 		if c.namespaces {
 			c.refuses("chmod 600 "+book, "--fs-root")
-			c.refuses("unshare -Ur true")
+			c.refuses("unshare -U true")
 		}
 		testkit.Equal(t, testkit.ReadFile(t, file)+testkit.ReadFile(t, book), madeUpSecret+"text")
 		testkit.Equal(t, exists(filepath.Join(c.outside, "new")), false)
@@ -155,6 +155,10 @@ func TestConfinedSecrets(t *testing.T) {
 			return
 		}
 		c.write(".ssh/id_rsa", madeUpSecret)
+		c.write("deploy", "-----BEGIN PRIVATE KEY-----\n"+madeUpSecret)
+		c.write("site.pem", "-----BEGIN CERTIFICATE-----\n")
+		c.allows("cat site.pem")
+		c.refuses("cat deploy", "--allow-path")
 		c.write("config/prod/settings", madeUpSecret)
 		testkit.Must(t, os.Symlink(c.write("stored", madeUpSecret), filepath.Join(c.root, ".env.local")))
 		c.refuses("cat app/.env", "--allow-path "+secret)

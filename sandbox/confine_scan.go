@@ -160,13 +160,14 @@ func (s *scan) list(folder *scannedFolder) {
 	denyOnly := folder.denyOnly || base == "node_modules" || base == "site-packages" || strings.HasSuffix(folder.name, "/.git/objects")
 	descend := !denyOnly || len(s.roots.deny.absolute)+len(s.roots.deny.relative) > 0
 	inProtected := s.roots.Protected(folder.name)
+	keys := keySearch{roots: s.roots, skip: denyOnly || strings.Contains(folder.name+"/", "/.git/")}
 	for _, entry := range entries {
 		path := folder.path + "/" + entry.Name()
 		found := scannedEntry{finding{path, path}, entry.Type()&fs.ModeSymlink != 0}
 		if folder.name != folder.path {
 			found.name = folder.name + "/" + entry.Name()
 		}
-		if folder.denyOnly && s.roots.denied(fold(found.name)) || !folder.denyOnly && s.roots.Hidden(found.name) {
+		if folder.denyOnly && s.roots.denied(fold(found.name)) || !folder.denyOnly && s.roots.Hidden(found.name) || keys.finds(path, entry) {
 			folder.hidden = append(folder.hidden, found)
 			continue
 		}

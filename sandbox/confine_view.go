@@ -98,14 +98,10 @@ func (v *view) follow(path string) (resolved string, ok bool) {
 	return resolved, true
 }
 
-// allowReading grants what a path leads to, and reports whether that can now be read.
-func (v *view) allowReading(path string) bool {
+// allowReading grants what a path leads to.
+func (v *view) allowReading(path string) {
 	resolved, ok := v.follow(path)
-	if !ok || resolved == "/" {
-		return false
-	}
-	if _, granted := v.grantOf(resolved); !granted {
+	if _, granted := v.grantOf(resolved); ok && !granted {
 		v.grants = append(v.grants, grant{path: resolved})
 	}
-	return true
 }

@@ -57,17 +57,17 @@ func (s *Shell) report(j *job, budget int) (result bridge.Result, needed bool) {
 	from, to := c.shown, c.output.size()
 	c.shown = to
 
-	var notes string
+	var notes strings.Builder
 	explained := int64(explainedOtherwise)
 	if failed {
 		explained = explainedOnFailure
 	}
 	latest := c.output.tail(max(from, to-explained), to)
 	for _, note := range s.notes(latest, c.dir) {
-		notes += "[sandbox: " + bridge.Abbreviate(note, budget/5) + "]\n"
+		fmt.Fprintf(&notes, "[sandbox: %s]\n", bridge.Abbreviate(note, budget/5))
 	}
-	text, omitted := s.excerpt(j, from, to, max(budget-len(notes)-len(ending), 2*omissionRoom))
-	return bridge.Result{Text: terminated(text) + notes + ending, IsError: failed}, running || omitted
+	text, omitted := s.excerpt(j, from, to, max(budget-notes.Len()-len(ending), 2*omissionRoom))
+	return bridge.Result{Text: terminated(text) + notes.String() + ending, IsError: failed}, running || omitted
 }
 
 func (s *Shell) notes(output, dir string) (notes []string) {
