@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 )
 
 // These errors complete a sentence that starts with a path.
@@ -21,8 +22,24 @@ var (
 	errDenied   = errors.New("is hidden by --deny-path")
 )
 
-// Readable returns why the file tools may not read a symlink-free path in a root, or nil.
-func (r *Roots) Readable(absPath string) error { return r.judgeName(fold(absPath), Reading) }
+// processFiles would give away the keys in each process's environment, under a root of /.
+const processFiles = "/proc"
+
+// ReadableIn returns a function that says why an entry of a readable folder may
+// not be read, or nil. A walk asks it of every name, so it judges in full only those that may be refused.
+func (r *Roots) ReadableIn(absFolder string) func(name string) error {
+	folder := strings.TrimSuffix(fold(absFolder), "/") + "/"
+	parent := path.Base(folder)
+	inFolder := func(named string) bool { return strings.HasPrefix(named, folder) }
+	always := r.deny.absolute != nil || r.deny.relative != nil ||
+		slices.ContainsFunc(slices.Concat(r.own, r.linked().secret, reservedPaths(), []string{processFiles}), inFolder)
+	return func(name string) error {
+		if name = fold(name); always || isSecret(parent, name) {
+			return r.judgeName(folder+name, Reading)
+		}
+		return nil
+	}
+}
 
 func (r *Roots) judge(absPath string, access Access) error {
 	folded := fold(absPath)
@@ -56,10 +73,9 @@ func (r *Roots) judgeName(folded string, access Access) error {
 	switch {
 	case r.denied(folded):
 		return errDenied
-	// Under a root of /, the processes' own files would give away their keys.
-	case r.secret(folded), runtime.GOOS == "linux" && withinAny(folded, []string{"/proc"}) && !r.allowed(folded):
+	case r.secret(folded), runtime.GOOS == "linux" && withinAny(folded, []string{processFiles}) && !r.allowed(folded):
 		return ErrSecret
-	case isReserved(folded):
+	case slices.Contains(reservedPaths(), folded):
 		return ErrReserved
 	case access == Reading:
 		return nil

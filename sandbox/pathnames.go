@@ -15,8 +15,7 @@ import (
 // disk takes for one are equal: APFS folds ß and ligatures, HFS+ skips
 // invisible characters, and Windows drops trailing dots and spaces.
 func fold(name string) string {
-	name = filepath.ToSlash(name)
-	if strings.ContainsFunc(name, func(letter rune) bool { return letter >= utf8.RuneSelf }) {
+	if name = filepath.ToSlash(name); !isASCII(name) {
 		name = strings.Map(func(letter rune) rune {
 			if unicode.Is(unicode.Cf, letter) {
 				return -1
@@ -33,6 +32,15 @@ func fold(name string) string {
 		name = strings.Join(parts, "/")
 	}
 	return strings.ToLower(name)
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // namesSecret reports whether any part of a folded path is a secret's usual name.

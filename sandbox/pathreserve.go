@@ -27,13 +27,13 @@ func Reserve(paths ...string) (release func()) {
 		defer reserved.Unlock()
 		for _, path := range folded {
 			i := slices.Index(reserved.paths, path)
-			reserved.paths = slices.Delete(reserved.paths, i, i+1)
+			reserved.paths = slices.Concat(reserved.paths[:i], reserved.paths[i+1:]) // a reader may hold the old list
 		}
 	})
 }
 
-func isReserved(folded string) bool {
+func reservedPaths() []string {
 	reserved.RLock()
 	defer reserved.RUnlock()
-	return slices.Contains(reserved.paths, folded)
+	return reserved.paths
 }

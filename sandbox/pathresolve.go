@@ -12,7 +12,6 @@ import (
 	"strings"
 	"syscall"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -140,7 +139,9 @@ func (w *route) follow(name string) error {
 
 // turn puts a name ahead, from the top if it is absolute.
 func (w *route) turn(name string) {
-	if volume := filepath.VolumeName(name); volume != "" || name != "" && os.IsPathSeparator(name[0]) {
+	if anchor := w.roots.anchorOf(name); anchor != "" { // known to hold no symlink
+		w.at, name = anchor, name[len(anchor):]
+	} else if volume := filepath.VolumeName(name); volume != "" || name != "" && os.IsPathSeparator(name[0]) {
 		w.at, name = cmp.Or(volume, filepath.VolumeName(w.at))+string(filepath.Separator), name[len(volume):]
 		onVolume := func(root root) bool { return strings.EqualFold(filepath.VolumeName(root.Path), volume) }
 		if volume != "" && !slices.ContainsFunc(w.roots.roots, onVolume) {
@@ -178,7 +179,7 @@ func (w *route) step(part string, exactly bool) (err error) {
 // equivalent returns the one name in folder that looks the same as name: macOS
 // stores accents decomposed, and puts a narrow no-break space in screenshots' names.
 func equivalent(folder, name string) (twin string) {
-	if !strings.ContainsFunc(name, func(letter rune) bool { return letter == ' ' || letter >= utf8.RuneSelf }) {
+	if isASCII(name) && !strings.Contains(name, " ") {
 		return ""
 	}
 	look := func(name string) string {

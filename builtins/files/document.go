@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 )
 
+const maxReplacements = 1_000_000
+
 var errTooLargeToEdit = errors.New("the limit for editing a file is 64 MiB")
 
 // document is a text file in memory. Edits are found in its text and spliced
@@ -15,6 +17,8 @@ type document struct {
 	encoding
 	raw  []byte // without the byte-order mark
 	text string
+	// untouched is what remains of the text that was read.
+	untouched []stretch
 }
 
 func parseDocument(file []byte) (d document, isText bool) {
@@ -22,6 +26,7 @@ func parseDocument(file []byte) (d document, isText bool) {
 		d.raw = file[len(d.mark):]
 		d.legacy = d.mark == "" && isLegacy(d.raw)
 		d.text = d.decode(d.raw)
+		d.untouched = []stretch{{size: len(d.text)}}
 	}
 	return d, isText
 }
@@ -41,21 +46,31 @@ func (d document) apply(e edit) (document, error) {
 	if s.old == s.replacement && e.OldText != e.NewText || !strings.Contains(s.view, s.old) && strings.Contains(d.text, e.OldText) {
 		s = splice{document: d, view: d.text, old: e.OldText, replacement: e.NewText, exact: true}
 	}
-	first := strings.Index(s.view, s.old)
+	first, matches := strings.Index(s.view, s.old), strings.Count(s.view, s.old)
 	switch {
 	case first < 0:
 		return d, notFound(s.view, s.old)
 	case !e.ReplaceAll && strings.Contains(s.view[first+1:], s.old): // an overlap is ambiguous too
 		return d, ambiguous(s.view, s.old)
-	case len(d.raw)+strings.Count(s.view, s.old)*(len(s.replacement)-len(s.old))*d.unit() > maxEditSize:
+	case matches+len(d.untouched)-1 > maxReplacements:
+		return d, fmt.Errorf("one call can make up to %d replacements", maxReplacements)
+	case len(d.raw)+matches*(len(s.replacement)-len(s.old))*d.unit() > maxEditSize:
 		return d, errTooLargeToEdit
 	}
 	s.ending = "\n"
 	if line, _, found := strings.Cut(d.text, "\n"); found && strings.HasSuffix(line, "\r") || !found && strings.Contains(e.NewText, "\r\n") {
 		s.ending = "\r\n"
 	}
-	raw, err := s.replaceAll()
-	return document{d.encoding, raw, d.decode(raw)}, err
+	raw, untouched, err := s.replaceAll()
+	if err != nil {
+		return d, err
+	}
+	edited := document{encoding: d.encoding, raw: raw, text: d.decode(raw)}
+	// Stray bytes that the edit brings together can spell a letter, which moves all that follows.
+	if last := untouched[len(untouched)-1]; last.after+last.size == len(edited.text) {
+		edited.untouched = through(d.untouched, untouched)
+	}
+	return edited, nil
 }
 
 // splice goes through a document once, in step in its bytes, its text and a view of that text.
@@ -67,21 +82,25 @@ type splice struct {
 	ending           string // of the last line that was passed, or else of the first
 }
 
-func (s *splice) replaceAll() (out []byte, err error) {
+func (s *splice) replaceAll() (out []byte, untouched []stretch, err error) {
 	// What the two texts share at either end is context, whose bytes stay.
 	head, tail := sharedEnds(s.old, s.replacement)
 	added := s.replacement[head : len(s.replacement)-tail]
 	out = make([]byte, 0, len(s.raw)+2*len(added))
+	var before, after int
 	for from := 0; ; from = tail {
 		found := strings.Index(s.view[from:], s.old)
 		if found < 0 {
-			return append(out, s.raw...), nil
+			return append(out, s.raw...), append(untouched, stretch{before, after, len(s.text)}), nil
 		}
-		kept, _ := s.pass(from + found + head)
+		keptBytes, kept := s.pass(from + found + head)
 		_, removed := s.pass(len(s.old) - head - tail)
-		if out, err = s.encode(append(out, kept...), s.withEndings(added, removed)); err != nil {
-			return nil, err
+		inserted := s.withEndings(added, removed)
+		if out, err = s.encode(append(out, keptBytes...), inserted); err != nil {
+			return nil, nil, err
 		}
+		untouched = append(untouched, stretch{before, after, len(kept)})
+		before, after = before+len(kept)+len(removed), after+len(kept)+len(inserted)
 	}
 }
 

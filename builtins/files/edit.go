@@ -8,8 +8,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/undo"
 	"github.com/mcpbridge/mcpbridge/sandbox"
@@ -79,8 +77,7 @@ func (w *workspace) editPlace(ctx context.Context, place sandbox.Place, args edi
 	if bytes.Equal(before.raw, after.raw) {
 		return "The edits change nothing.", nil
 	}
-	name := w.show(place.Path)
-	diff := udiff.Unified(name, name, before.text, after.text)
+	diff := unifiedDiff(w.show(place.Path), before.text, changedLines(before.text, after.text, after.untouched))
 	if args.DryRun {
 		return "Dry run; nothing was written.\n" + diff, nil
 	}
