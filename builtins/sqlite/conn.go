@@ -109,7 +109,6 @@ func (c *conn) confine() error {
 	}
 	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_ATTACHED, 0)
 	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_LENGTH, maxValue)
-	lib.Xsqlite3_busy_handler(c.tls, c.db, callback(onBusy), c.db)
 	if c.mode != readWrite {
 		if err := c.run("PRAGMA query_only=1"); err != nil {
 			return err
@@ -125,9 +124,10 @@ func (c *conn) close() {
 	c.tls.Close()
 }
 
-// until runs work, and stops SQLite when ctx ends.
+// until runs work, letting it wait for locks, and stops SQLite when ctx ends.
 func (c *conn) until(ctx context.Context, work func() error) error {
 	c.ctx = ctx
+	lib.Xsqlite3_busy_handler(c.tls, c.db, callback(onBusy), c.db) // anew, since SQLite remembers one that gave up
 	finished, stopped := make(chan struct{}), make(chan struct{})
 	unwatch := context.AfterFunc(ctx, func() {
 		defer close(stopped)

@@ -178,7 +178,7 @@ func (db *database) putBack(r reader) {
 // cannotJoinLog reports a WAL database in a read-only folder, where SQLite
 // cannot make the log's index. With no log there, the file alone is complete.
 func (c *conn) cannotJoinLog(path string) bool {
-	err := c.run("PRAGMA schema_version") // does not wait, as no call is being served
+	err := c.run("PRAGMA schema_version") // waits for no lock
 	if !hasCode(err, lib.SQLITE_CANTOPEN) && !hasCode(err, lib.SQLITE_READONLY_DIRECTORY) {
 		return false
 	}
