@@ -27,12 +27,7 @@ type shellSetting struct {
 var shellSettings = []shellSetting{
 	{"as is", true, func(*testing.T, *testkit.User, *exec.Cmd) {}},
 	{"namespaces refused", false, func(_ *testing.T, _ *testkit.User, server *exec.Cmd) {
-		// The limit is set in a user namespace of the test's own.
-		server.Args = append([]string{"sh", "-c", `echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"`, "sh"}, server.Args...)
-		server.Path, server.SysProcAttr = "/bin/sh", &syscall.SysProcAttr{
-			Cloneflags:  syscall.CLONE_NEWUSER,
-			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-		}
+		afterInOwnNamespaces(server, "echo 0 >/proc/sys/user/max_user_namespaces")
 	}},
 	{"ordinary user", true, func(t *testing.T, user *testkit.User, server *exec.Cmd) {
 		const nobody = 65534
@@ -42,6 +37,16 @@ var shellSettings = []shellSetting{
 		testkit.Must(t, filepath.WalkDir(filepath.Dir(user.Home), func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, nobody, nobody) }))
 		server.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}},
+}
+
+// afterInOwnNamespaces has a script run before the server, where it affects nothing else.
+func afterInOwnNamespaces(server *exec.Cmd, script string) {
+	server.Args = append([]string{"sh", "-c", script + ` && exec "$@"`, "sh"}, server.Args...)
+	server.Path, server.SysProcAttr = "/bin/sh", &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+	}
 }
 
 func (s shellSetting) serve(t *testing.T, user *testkit.User, flags ...string) *testkit.Host {
@@ -135,6 +140,18 @@ func TestShellStatesItsLevel(t *testing.T) {
 			testkit.Contains(t, runInShell(t, setting.serve(t, user, "--allow-path", ".env"), "cat .env"), "made-up")
 		})
 	}
+}
+
+// As in a container, a covered part of /proc makes namespaces fail only once they are tried.
+func TestShellSaysWhenItFallsBack(t *testing.T) {
+	covered := shellSetting{adapt: func(_ *testing.T, _ *testkit.User, server *exec.Cmd) {
+		afterInOwnNamespaces(server, "mount --bind /dev/null /proc/uptime")
+	}}
+	host := covered.serve(t, shellUser(t))
+	testkit.Contains(t, runInShell(t, host, "true"), "not the one described", "without namespaces. Not covered: ")
+	testkit.Equal(t, runInShell(t, host, "true"), "[exit code: 0]")
+	testkit.Must(t, host.Close())
+	testkit.Contains(t, host.Stderr(), "WARN", "without namespaces")
 }
 
 func TestShellFlood(t *testing.T) {
