@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -16,9 +15,6 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 )
-
-// ErrHostRefused is in the chain of every error by which a [Network] refuses a request.
-var ErrHostRefused = errors.New("refused")
 
 // Network is an [http.RoundTripper] for URLs that a model chooses. It judges
 // every request, so each redirect too. The zero Network reaches public addresses only.
@@ -122,11 +118,11 @@ func (n *Network) checkProxied(ctx context.Context, target endpoint, lookUp func
 }
 
 func deniedHost(target endpoint) error {
-	return fmt.Errorf("%w: %s is blocked by --deny-host", ErrHostRefused, target.host)
+	return fmt.Errorf("refused: %s is blocked by --deny-host", target.host)
 }
 
 func privateHost(target endpoint) error {
-	return fmt.Errorf("%w: %s is not a public address; the user can allow it with --allow-host %s", ErrHostRefused, target.host, target)
+	return fmt.Errorf("refused: %s is not a public address; the user can allow it with --allow-host %s", target.host, target)
 }
 
 const connectTimeout = 15 * time.Second

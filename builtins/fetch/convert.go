@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/markdown"
@@ -46,8 +47,8 @@ func classify(contentType string, start []byte) (mediaType string, _ kind) {
 		return sniffed, textKind
 	case isVague:
 		return sniffed, binaryKind
-	case strings.HasPrefix(sniffed, "text/"), strings.HasSuffix(declared, "json"),
-		strings.HasPrefix(declared, "text/") && (!bytes.Contains(start, []byte{0}) || strings.Contains(strings.ToLower(contentType), "utf-16")):
+	case strings.HasPrefix(sniffed, "text/"), strings.Contains(strings.ToLower(contentType), "utf-16"),
+		!bytes.Contains(start, []byte{0}) && (strings.HasPrefix(declared, "text/") || utf8.Valid(start)):
 		return declared, textKind
 	}
 	return declared, binaryKind

@@ -11,7 +11,7 @@ import (
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/recent"
-	"github.com/mcpbridge/mcpbridge/internal/version"
+	"github.com/mcpbridge/mcpbridge/internal/weburl"
 	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
@@ -63,7 +63,7 @@ func Tools(options Options) []bridge.Tool {
 }
 
 func (f *fetcher) userAgent() string {
-	return cmp.Or(f.UserAgent, "Mozilla/5.0 (compatible; mcpbridge/"+version.String()+")")
+	return cmp.Or(f.UserAgent, weburl.UserAgent())
 }
 
 func (f *fetcher) fetch(ctx context.Context, call *bridge.Call, args arguments) (bridge.Result, error) {

@@ -1,16 +1,13 @@
 package fetch
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/PuerkitoBio/goquery"
 	"github.com/andybalholm/cascadia"
@@ -23,9 +20,6 @@ import (
 	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/markdown"
 	"github.com/mcpbridge/mcpbridge/internal/weburl"
 )
-
-// maxTags bounds the memory of a parsed page. The HTML standard on one page has about 600,000.
-const maxTags = 3_000_000
 
 // page is parsed HTML.
 type page struct {
@@ -60,6 +54,8 @@ func (d *document) readMain(p *page, fragment string) {
 	content := extract.Main(p.Get(0), p.Url, fragment)
 	d.Document = markdown.Convert(content.Nodes, p.Url, p.base)
 	switch {
+	case content.IsFromData:
+		d.notes = append(d.notes, "this page needs JavaScript, which fetch_url does not run; this is the text in the data that it carries, and may be incomplete")
 	case p.hasScript && content.IsShell:
 		d.notes = append(d.notes, "this page seems to need JavaScript, which fetch_url does not run, so there is little to read; "+
 			"raw=true may show data in its source, or try the site's API or another source")
@@ -105,19 +101,9 @@ func outermost(ctx context.Context, n *html.Node, selector cascadia.Selector, ma
 }
 
 func parsePage(ctx context.Context, got *download) (*page, error) {
-	source := got.utf8Body()
-	if bytes.Count(source, []byte("<")) > maxTags {
-		return nil, fmt.Errorf("this page is over the limit of %d tags; use raw=true, with find", maxTags)
-	}
-	// Some malformed markup takes the parser quadratic time. This is far more than sound markup needs.
-	limit := 3*time.Second + time.Duration(len(source)>>20)*time.Second
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	root, err := html.ParseWithOptions(interruptible{ctx, bytes.NewReader(source)}, html.ParseOptionEnableScripting(false))
-	if ctx.Err() != nil {
-		return nil, fmt.Errorf("this page's markup could not be parsed within %s; use raw=true, with find", limit)
-	} else if err != nil {
-		return nil, errors.New("this page's elements are nested over the limit of 512 deep; use raw=true, with find")
+	root, err := parseHTML(ctx, got.utf8Body(), got.mediaType == "application/xhtml+xml")
+	if err != nil {
+		return nil, err
 	}
 	p := &page{Document: goquery.NewDocumentFromNode(root)}
 	p.Url = got.url
@@ -126,19 +112,6 @@ func parsePage(ctx context.Context, got *download) (*page, error) {
 		p.base = got.url
 	}
 	return p, nil
-}
-
-// interruptible lets a context stop the parser, which reads as it goes.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(buffer []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(buffer[:min(len(buffer), 16<<10)])
 }
 
 // survey notes what belongs in the head, wherever sloppy markup has pushed it.

@@ -65,7 +65,7 @@ func parseURL(text string) (*url.URL, error) {
 // likelyScheme completes an address typed without one, as a browser's address bar does.
 func likelyScheme(text string) string {
 	parsed, err := url.Parse("//" + strings.TrimPrefix(text, "//"))
-	if err != nil || parsed.User != nil { // such as mailto:a@example.com
+	if err != nil || parsed.User != nil || strings.HasSuffix(parsed.Host, ":") { // such as mailto:a@example.com or file:/a
 		return ""
 	}
 	if _, err := netip.ParseAddr(parsed.Hostname()); err == nil || parsed.Hostname() == "localhost" {

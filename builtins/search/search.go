@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
-	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
 const fetchTool = "fetch_url"
@@ -59,16 +58,18 @@ type searcher struct {
 func Tools(options Options) []bridge.Tool {
 	s := &searcher{
 		services: sync.OnceValues(options.services),
-		client: sync.OnceValue(func() *http.Client {
-			return &http.Client{Transport: sandbox.TrustedTransport(), CheckRedirect: stayOnHost}
-		}),
+		client:   sync.OnceValue(newClient),
 	}
-	return []bridge.Tool{bridge.NewTool(bridge.Tool{
+	return []bridge.Tool{s.tool()}
+}
+
+func (s *searcher) tool() bridge.Tool {
+	return bridge.NewTool(bridge.Tool{
 		Name:        "web_search",
 		Description: "Search the web. Returns titles, URLs and snippets.",
 		Effect:      bridge.ReadOnly,
 		OpenWorld:   true,
-	}, s.search)}
+	}, s.search)
 }
 
 func (s *searcher) search(ctx context.Context, call *bridge.Call, args arguments) (bridge.Result, error) {

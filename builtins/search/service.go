@@ -16,7 +16,8 @@ import (
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
-	"github.com/mcpbridge/mcpbridge/internal/version"
+	"github.com/mcpbridge/mcpbridge/internal/weburl"
+	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
 const (
@@ -128,7 +129,7 @@ func (s *service) send(ctx context.Context, client *http.Client, m message) (*ht
 		return nil, nil, err
 	}
 	request.Header = m.header
-	request.Header.Set("User-Agent", "Mozilla/5.0 (compatible; mcpbridge/"+version.String()+")")
+	request.Header.Set("User-Agent", weburl.UserAgent())
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, nil, err
@@ -139,6 +140,10 @@ func (s *service) send(ctx context.Context, client *http.Client, m message) (*ht
 		err = fmt.Errorf("its reply is over the limit of %d MiB", maxReply>>20)
 	}
 	return response, body, err
+}
+
+func newClient() *http.Client {
+	return &http.Client{Transport: sandbox.TrustedTransport(), CheckRedirect: stayOnHost}
 }
 
 // stayOnHost keeps a key, and the query, from following a redirect to another service.

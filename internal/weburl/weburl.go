@@ -1,11 +1,16 @@
-// Package weburl reads and tidies the URLs that web pages and search engines give.
+// Package weburl holds what fetch and search share: reading and tidying URLs, and the name that they go by.
 package weburl
 
 import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/mcpbridge/mcpbridge/internal/version"
 )
+
+// UserAgent is how mcpbridge names itself to web sites, in the form that crawlers use.
+func UserAgent() string { return "Mozilla/5.0 (compatible; mcpbridge/" + version.String() + ")" }
 
 // Resolve makes reference absolute. Like a browser, it forgives line breaks and a stray percent sign.
 func Resolve(base *url.URL, reference string) (*url.URL, error) {

@@ -71,7 +71,7 @@ func (c *cleaner) canSpare(b *box) bool {
 func (c *cleaner) isClutter(b *box) bool {
 	// Where there is code, a list of links is an index of the API, and a short line may be a file's name.
 	isStory := c.isProse && c.all.code == 0
-	isLast := (c.proseSeen+b.prose)*10 >= c.all.prose*9
+	isLast := (c.proseSeen+b.prose)*20 >= c.all.prose*19
 	isOutside := c.proseSeen == 0 || isLast
 	switch {
 	case b.text == 0 && b.images == 0, dom.HeadingLevel(b.node) > 0:

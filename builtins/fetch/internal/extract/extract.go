@@ -27,6 +27,7 @@ type Content struct {
 	Nodes         []*html.Node
 	IsWholePage   bool // no main content stood out
 	LacksComments bool
+	IsFromData    bool // most of it comes from the JSON that scripts would draw it from
 	IsShell       bool // it has next to nothing, as if waiting for scripts to fill it
 }
 
@@ -46,12 +47,18 @@ func Main(document *html.Node, address *url.URL, fragment string) Content {
 		lacksComments = trimThread(page, g)
 	} else {
 		g.isListing = page.code == 0 && !g.isProduct() && (g.isCatalog || !g.isArticle) && pinListing(page)
-		lacksComments = dropComments(page, articleSize)
+		lacksComments = dropComments(page, g)
 	}
 	dropFurniture(page)
-	root := narrow(page)
+	root := narrow(page, g)
 	dropClutter(root, g)
 
+	if root.text < articleSize && root.code+root.tables == 0 {
+		if data := embeddedText(document); data != nil && textSize(data) > max(4*root.text, articleSize) {
+			root.detach()
+			return Content{Nodes: []*html.Node{root.node, data}, IsFromData: true}
+		}
+	}
 	isThin := root.text < thinText && root.code == 0
 	isShell := isThin && awaitsScripts(body, all)
 	if isThin && all.text > 4*root.text+thinText || root.text == 0 && all.text > 0 || m.target != nil && !m.target.isKeptIn(root) && m.target.text > 0 {

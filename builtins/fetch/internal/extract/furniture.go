@@ -9,25 +9,26 @@ import (
 // articleSize is the amount of prose that can be a page's content on its own.
 const articleSize = 500
 
-// dropComments drops readers' comments, which can outweigh the article that they are about, if that leaves the least prose.
+// dropComments drops readers' comments, which can outweigh the article that they are about.
 // It reports whether there was anything to read in them.
-func dropComments(page *box, least int) bool {
+func dropComments(page *box, g genre) bool {
 	var comments []*box
-	prose := 0
+	prose, isArticle := 0, g.isArticle
 	page.walk(func(b *box) bool {
+		isArticle = isArticle || b.is(bodyHint) && !b.is(postHint) || b.isTag(atom.Article) && b.titles > 0 && b.prose > articleSize
 		if b.isTag(atom.Code) || !b.is(commentHint) || b.titles+b.mains > 0 || !dom.IsBlock(b.node.DataAtom) {
 			return !b.isTag(atom.Code)
 		}
 		comments, prose = append(comments, b), prose+b.prose
 		return false
 	})
-	if page.prose-prose < min(prose, least) {
-		return false
+	if rest := page.prose - prose; !g.isQuestion && (rest < min(prose, articleSize) || !isArticle && rest*2 < prose) {
+		return false // they are the content
 	}
 	for _, b := range comments {
 		b.drop()
 	}
-	return prose > articleSize
+	return prose > 2*thinText
 }
 
 // dropFurniture drops what is hidden or belongs to the site, and then what stands beside the content.
@@ -69,7 +70,7 @@ func isChrome(b *box) bool {
 func isAside(b *box) bool { return b.is(asideHint) && !b.is(noteHint) && dom.HeadingLevel(b.node) == 0 }
 
 // narrow returns the smallest box that holds nearly all of the content.
-func narrow(page *box) *box {
+func narrow(page *box, g genre) *box {
 	root := page
 	page.walk(func(b *box) bool {
 		if b.is(mainHint) && b.text > thinText && (b.worth()*3 >= page.worth() || b.text*2 > page.text) && b.pinned == page.pinned && (root == page || b.prose > root.prose) {
@@ -86,11 +87,16 @@ func narrow(page *box) *box {
 				}
 			}
 		}
-		if next == nil {
+		if next == nil || !g.isArticle && isOnlyBlurb(next, root) {
 			return root
 		}
 		root = next
 	}
+}
+
+// isOnlyBlurb reports whether b, though it has the prose, is a note on a page that is mostly links, as an index is.
+func isOnlyBlurb(b, around *box) bool {
+	return b.text*2 < around.text && b.pinned == 0 && (b.prose < articleSize || b.titles < around.titles && !b.is(bodyHint))
 }
 
 // introOf returns the title and lead that a page has put above its main part, if any. An article's title is in the header already.

@@ -21,7 +21,7 @@ func trimThread(page *box, g genre) (lacksRemarks bool) {
 		return b.is(commentHint) || b.isInside(func(above *box) bool { return above.is(commentHint) })
 	}
 	if answers := slices.DeleteFunc(slices.Clone(texts), isRemark); g.isQuestion && len(answers) >= 2 {
-		texts, lacksRemarks = answers, dropComments(page, 0)
+		texts, lacksRemarks = answers, dropComments(page, g)
 	}
 	for _, text := range texts {
 		text.pin()

@@ -176,7 +176,7 @@ func language(block *html.Node) string {
 			return name
 		}
 	}
-	for n, levels := block, 0; n != nil && levels < 7; n, levels = n.Parent, levels+1 {
+	for n, levels := block, 0; n != nil && levels < 8; n, levels = n.Parent, levels+1 {
 		if name := languageOf(n); name != "" {
 			return name
 		}

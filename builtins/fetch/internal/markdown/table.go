@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +26,8 @@ func (w *writer) table(n *html.Node) {
 	w.lineBreak(2)
 	switch {
 	case isNumberedListing(rows):
-		w.fence(w.source(n), language(n))
+		code := rows[0].cells[1]
+		w.fence(w.source(n), language(cmp.Or(dom.Find(code, func(n *html.Node) bool { return n.DataAtom == atom.Pre }), code)))
 	case w.oneLine || width < 2 && !hasHeader(rows) || isLayout(n, rows):
 		w.layout(n, rows)
 	default:

@@ -1,0 +1,99 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// maxTags bounds the memory of a parsed page.
+const maxTags = 3_000_000
+
+// parseHTML parses as a browser does with scripting off, so that <noscript> holds elements.
+func parseHTML(ctx context.Context, source []byte, isXHTML bool) (*html.Node, error) {
+	if bytes.Count(source, []byte("<")) > maxTags {
+		return nil, fmt.Errorf("this page is over the limit of %d tags; use raw=true, with find", maxTags)
+	}
+	// Some malformed markup takes the parser quadratic time. This is far more than sound markup needs.
+	limit := 5*time.Second + time.Duration(len(source)>>20)*time.Second
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	parse := func(source []byte) (*html.Node, error) {
+		return html.ParseWithOptions(interruptible{ctx, bytes.NewReader(source)}, html.ParseOptionEnableScripting(false))
+	}
+	if isXHTML {
+		source = repair(source, false)
+	}
+	root, err := parse(source)
+	if ctx.Err() == nil && (err != nil || endsInForeignElement(root)) {
+		root, err = parse(repair(source, err != nil))
+	}
+	switch {
+	case err == nil:
+		return root, nil
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("this page's markup could not be parsed within %s; use raw=true, with find", limit)
+	}
+	return nil, errors.New("this page's elements are nested over the limit of 512 deep; use raw=true, with find")
+}
+
+// endsInForeignElement recognises where the parser gives up without a word: at a <template> inside <svg> or <math>.
+func endsInForeignElement(n *html.Node) bool {
+	for n != nil && n.Namespace == "" {
+		n = n.LastChild
+	}
+	return n != nil
+}
+
+// repair rewrites markup that the parser would stop at or misread. It drops templates in drawings,
+// closes XHTML's <script/> and its like, and with flatten drops the wrappers that pages forget to close.
+func repair(source []byte, flatten bool) (repaired []byte) {
+	tokens, drawings := html.NewTokenizer(bytes.NewReader(source)), 0
+	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
+		start := len(repaired)
+		repaired = append(repaired, tokens.Raw()...)
+		name, _ := tokens.TagName()
+		switch tag := atom.Lookup(name); {
+		case tag == atom.Noscript:
+			tokens.NextIsNotRawText()
+		case kind == html.SelfClosingTagToken:
+			if tokens.NextIsNotRawText(); drawings == 0 && tag != atom.Br {
+				repaired = fmt.Appendf(repaired, "</%s>", name)
+			}
+		case (tag == atom.Svg || tag == atom.Math) && kind == html.StartTagToken:
+			drawings++
+		case tag == atom.Svg || tag == atom.Math:
+			drawings = max(drawings-1, 0)
+		case tag == atom.Template && drawings > 0:
+			repaired = repaired[:start]
+		case !flatten:
+		case tag == atom.Div || tag == atom.Section || tag == atom.Center:
+			if repaired = repaired[:start]; !bytes.HasSuffix(repaired, []byte("<br>")) {
+				repaired = append(repaired, "<br>"...)
+			}
+		case slices.Contains([]atom.Atom{atom.Span, atom.Font, atom.B, atom.I, atom.U, atom.Em, atom.Strong, atom.Small}, tag):
+			repaired = repaired[:start]
+		}
+	}
+	return repaired
+}
+
+// interruptible lets a context stop the parser, which reads as it goes.
+type interruptible struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r interruptible) Read(buffer []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(buffer[:min(len(buffer), 16<<10)])
+}
