@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+	"sync"
 
 	"github.com/mcpbridge/mcpbridge/builtins/shell"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
@@ -45,7 +46,9 @@ func (a *app) addShell(context.Context) error {
 	if f.served, err = shell.New(shell.Options{Sandbox: options, OneCall: a.oneCall}); err != nil {
 		return usageError{err}
 	}
-	slog.Info("shell", "sandbox", f.served.Expected())
+	var logging sync.WaitGroup // the first log line loads the time zone and the redactor, which start-up need not wait for
+	logging.Go(func() { slog.Info("shell", "sandbox", f.served.Expected()) })
+	a.onClose(logging.Wait)
 	a.onClose(f.served.Close)
 	a.server.Add(f.served.Tools()...)
 	return nil
