@@ -80,7 +80,7 @@ func (r *Roots) judgeName(folded string, access Access) error {
 	case access == Reading:
 		return nil
 	case withinAny(folded, r.protect):
-		return errors.New("is protected, because mcpbridge was started with it (as --audit-log, for one)")
+		return errors.New("is protected, because --audit-log, --config or --agents names it")
 	// Git must write within .git, but whoever replaces .git itself chooses its hooks.
 	case r.runs(folded), path.Base(folded) == ".git" && !r.allowed(folded):
 		return errors.New("is protected, because it decides what runs outside the sandbox; --allow-path lifts that")

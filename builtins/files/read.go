@@ -133,11 +133,11 @@ func (f *textFile) describe(head []byte) (bridge.Result, error) {
 // the offsets of the next byte and of the last, so that no line is counted twice.
 func (f *textFile) page(ctx context.Context, call *bridge.Call, args readArgs, stamp uint32) (bridge.Result, error) {
 	cursor, resumed := call.Resume()
-	start, end := cursor.Offset, f.size
-	var err error
+	start := cursor.Offset
+	end, err := strconv.ParseInt(cursor.Key, 36, 64)
 	if !resumed {
 		start, end, err = f.choose(ctx, args)
-	} else if end, _ = strconv.ParseInt(cursor.Key, 36, 64); cursor.Stamp != stamp || start > end || end > f.size {
+	} else if err != nil || cursor.Stamp != stamp || start > end || end > f.size {
 		err = bridge.ErrSourceChanged
 	}
 	if err != nil {

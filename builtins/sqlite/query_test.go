@@ -69,8 +69,8 @@ func TestEveryKindOfReadRuns(t *testing.T) {
 	} {
 		testkit.Contains(t, db.rows(sql), want)
 	}
-	db.Fails("sqlite_query", args{"sql": "SELECT nmae FROM users"}, "no such column: nmae", "sqlite_schema")
-	db.Fails("sqlite_query", args{"sql": `SELECT "nmae" FROM users`}, "no such column")
+	db.Fails("sqlite_query", args{"sql": "SELECT nickname FROM users"}, "no such column: nickname", "sqlite_schema")
+	db.Fails("sqlite_query", args{"sql": `SELECT "nickname" FROM users`}, "no such column")
 	db.Fails("sqlite_query", args{"sql": "SELEC 1"}, `near "SELEC": syntax error`)
 	db.Fails("sqlite_query", args{"sql": " -- nothing"}, "no statement")
 }
