@@ -21,6 +21,9 @@ import (
 	"github.com/mcpbridge/mcpbridge/internal/weburl"
 )
 
+// maxBase bounds a <base> address, which is paid for again with every link.
+const maxBase = 2000
+
 // page is parsed HTML.
 type page struct {
 	*goquery.Document
@@ -123,7 +126,7 @@ func (p *page) survey(root *html.Node) {
 				p.title = bridge.Abbreviate(dom.Text(n, 400), 300)
 			}
 		case atom.Base:
-			if href := strings.TrimSpace(dom.Attr(n, "href")); href != "" && len(href) <= maxURL && p.base == nil {
+			if href := strings.TrimSpace(dom.Attr(n, "href")); href != "" && len(href) <= maxBase && p.base == nil {
 				p.base, _ = weburl.Resolve(p.Url, href)
 			}
 		case atom.Meta:

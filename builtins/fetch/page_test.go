@@ -67,6 +67,9 @@ func TestNamesDoNotOutweighContent(t *testing.T) {
 		`<main>` + long + `<h2>Related work</h2><p>kept ` + sentence + `</p></main>`,
 		`<form id=page><input name=q>` + long + `<p>kept</p></form>`,
 		`<p>Ask</p><div class=comments><div class=comment>kept` + long + `</div></div>`,
+		`<main>` + long + `<table><tr><th>Share<th>Note<tr><td class=share>5%<td class=comments>kept</table></main>`,
+		`<main>` + long + long + `<div class=signature>f()</div><div class=comment><p>kept ` + sentence + `</p></div></main>`,
+		`<main>` + long + `<div class=member-signature>kept()</div></main>`,
 		`<svg><template><path/></template></svg><p>kept`,
 		strings.Repeat("<div><font>line", 2000) + "kept",
 	} {

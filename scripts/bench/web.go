@@ -136,13 +136,15 @@ func (w *webBench) againstPeers(corpus int) {
 			}
 		}
 	}
-	times := meanTimes(corpus, peerStride, through(w.ours, "fetch_url", "Content-Type: "), through(python, "fetch", "Contents of "), func(page int) {
-		must(fmt.Fprintln(urls, w.url(page)))
-		must(lengths.ReadString('\n'))
-	}, func(page int) {
+	// The peers go on compiling and collecting after they answer, so they get their turns afterwards.
+	times := meanTimes(corpus, peerStride, through(w.ours, "fetch_url", "Content-Type: "), func(page int) {
 		check(w.command(w.binary, "call", "fetch_url", "url="+w.url(page), "--allow-host", w.site).Run())
 	})
-	w.report(row{work: "Fetch a corpus page, stdio", ours: times[0], peer: "mcp-server-fetch", theirs: times[1], atLeast: 50})
-	w.report(row{work: "The same", ours: times[0], peer: "defuddle, in a warm process", theirs: times[2], atLeast: 50})
-	w.report(row{work: "The same, `mcpbridge call`", ours: times[3]})
+	theirs := meanTimes(corpus, peerStride, through(python, "fetch", "Contents of "), func(page int) {
+		must(fmt.Fprintln(urls, w.url(page)))
+		must(lengths.ReadString('\n'))
+	})
+	w.report(row{work: "Fetch a corpus page, stdio", ours: times[0], peer: "mcp-server-fetch", theirs: theirs[0], atLeast: 50})
+	w.report(row{work: "The same", ours: times[0], peer: "defuddle, in a warm process", theirs: theirs[1], atLeast: 50})
+	w.report(row{work: "The same, `mcpbridge call`", ours: times[1]})
 }

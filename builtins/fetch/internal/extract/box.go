@@ -20,14 +20,18 @@ type box struct {
 	hints               hints
 	dropped, isPinned   bool
 
-	own amounts // what is not inside a block further down
+	ownText, ownLinked int // what is not inside a block further down
 	amounts
 }
 
 // amounts are in bytes other than spaces, or in elements.
 type amounts struct {
-	text, linked, prose, teasers                               int
-	links, code, tables, titles, mains, images, fields, pinned int
+	text, linked, prose   int
+	teasers               int // linked text in headings
+	links, images, fields int
+	code                  int // blocks of it
+	tables                int // their header cells
+	titles, mains, pinned int
 }
 
 func (a *amounts) add(b amounts, sign int) {
@@ -140,10 +144,10 @@ func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
 		case child.Type == html.TextNode:
 			size := nonSpaces(child.Data)
 			b.text += size
-			block.own.text += size
+			block.ownText += size
 			if inLink {
 				b.linked += size
-				block.own.linked += size
+				block.ownLinked += size
 			}
 		case child.DataAtom == atom.Textarea, child.DataAtom == atom.Select:
 			b.fields++
@@ -163,7 +167,7 @@ func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
 }
 
 func (b *box) ownProse() int {
-	if unlinked := b.own.text - b.own.linked; unlinked >= proseSize {
+	if unlinked := b.ownText - b.ownLinked; unlinked >= proseSize {
 		return unlinked
 	}
 	return 0
@@ -226,3 +230,16 @@ func (b *box) isInside(is func(*box) bool) bool {
 }
 
 func (b *box) isTag(tags ...atom.Atom) bool { return slices.Contains(tags, b.node.DataAtom) }
+
+// isData reports whether b is code or a table of facts, whose parts are named for what they hold.
+func (b *box) isData() bool {
+	return b.isTag(atom.Pre, atom.Code) || b.isTag(atom.Table) && b.fields == 0 && (b.tables > 0 || b.prose == 0 && b.linked*3 < b.text)
+}
+
+func (b *box) has(h hints) (found bool) {
+	b.walk(func(inner *box) bool {
+		found = found || inner.is(h)
+		return !found
+	})
+	return found
+}

@@ -51,7 +51,7 @@ func dropPreamble(root *box) {
 }
 
 func (c *cleaner) visit(b *box) bool {
-	if b.isTag(atom.Table) && b.tables > 0 || b.isTag(atom.Pre, atom.Code) {
+	if b.isData() {
 		c.proseSeen += b.prose
 		return false
 	}
@@ -82,14 +82,15 @@ func (c *cleaner) isClutter(b *box) bool {
 		return b.text < 20 && c.all.code == 0
 	case b.isTag(atom.Form):
 		return b.fields > 0 && (c.isProse || b.prose == 0 && b.images == 0)
-	case b.is(detailHint) && !b.is(panelHint) && (b.text < 30 || isStory && c.isArticle && b.text < 400),
+	case c.isThread && b.is(signatureHint),
+		b.is(detailHint) && !b.is(panelHint) && (b.text < 30 && (b.links == 0 || c.all.code == 0) || isStory && c.isArticle && b.text < 400),
 		isStory && isOutside && !c.isThread && b.is(authorHint|dateHint) && b.text < 600,
 		isStory && isOutside && b.isTag(atom.Div, atom.Section) && b.links >= 2 && b.linked*10 > b.text*6,
 		c.isProduct() && b.links >= 4 && b.linked*2 > b.text && b.prose == 0,
 		(c.isProduct() || isStory && isLast && b.images > 0) && b.linked*4 > b.text && b.cards() >= 3:
 		return true
-	case b.text < 30 && b.own.text == b.text:
-		return isStockPhrase(strings.ToLower(strings.Trim(dom.Text(b.node, 60), " .:?!…»›→-")))
+	case b.text < 30 && b.ownText == b.text && b.isTag(atom.Div, atom.P):
+		return (b.first == nil || !b.first.isTag(atom.Code)) && isStockPhrase(strings.ToLower(strings.Trim(dom.Text(b.node, 60), " .:?!…»›→-")))
 	}
 	return c.isRepeat(b)
 }
@@ -97,7 +98,7 @@ func (c *cleaner) isClutter(b *box) bool {
 // isRepeat notices a paragraph that a page has once for each screen size, or as teaser and in full.
 // One that is repeated in the same kind of box is repeated on purpose.
 func (c *cleaner) isRepeat(b *box) bool {
-	if b.own.text < 100 || b.own.text != b.text || c.all.code > 0 || c.isThread {
+	if b.ownText < 100 || b.ownText != b.text || c.all.code > 0 || c.isThread {
 		return false
 	}
 	text := dom.Text(b.node, 2000)
@@ -127,7 +128,7 @@ func isStockPhrase(text string) bool {
 
 // dropTrailer drops what follows a heading such as "You may also like", and reports whether b is that heading.
 func (c *cleaner) dropTrailer(b *box) bool {
-	if b.text > 50 || b.text == 0 || b.own.text != b.text || b.linked > 0 || c.proseSeen*2 < c.all.prose || c.isListing {
+	if b.text > 50 || b.text == 0 || b.ownText != b.text || b.linked > 0 || c.proseSeen*2 < c.all.prose || c.isListing {
 		return false
 	}
 	text := strings.ToLower(dom.Text(b.node, 80))
@@ -167,7 +168,7 @@ func (c *cleaner) dropTrailer(b *box) bool {
 
 // moveCaption makes a short caption its picture's description, which it would mostly repeat, and reports whether it did.
 func moveCaption(b *box) bool {
-	if !b.is(captionHint) || b.images > 0 || b.text > 400 {
+	if !b.is(captionHint) || b.images > 0 || b.text == 0 || b.text > 400 {
 		return false
 	}
 	figure := b.parent

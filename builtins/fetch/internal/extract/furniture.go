@@ -16,8 +16,9 @@ func dropComments(page *box, g genre) bool {
 	prose, isArticle := 0, g.isArticle
 	page.walk(func(b *box) bool {
 		isArticle = isArticle || b.is(bodyHint) && !b.is(postHint) || b.isTag(atom.Article) && b.titles > 0 && b.prose > articleSize
-		if b.isTag(atom.Code) || !b.is(commentHint) || b.titles+b.mains > 0 || !dom.IsBlock(b.node.DataAtom) {
-			return !b.isTag(atom.Code)
+		// Generated reference pages call their descriptions comments too, but nobody signs those.
+		if !b.is(commentHint) || b.titles+b.mains > 0 || !dom.IsBlock(b.node.DataAtom) || !b.is(discussionHint) && b.fields == 0 && !b.has(authorHint|dateHint) {
+			return !b.isData()
 		}
 		comments, prose = append(comments, b), prose+b.prose
 		return false
@@ -39,9 +40,20 @@ func dropFurniture(page *box) {
 			if b.hints != 0 && b.code+b.pinned == 0 && isFurniture(b) && !holdsPage(b, &all) && !b.isInSentence() {
 				b.drop()
 			}
-			return !b.isTag(atom.Code)
+			if !b.isData() {
+				return true
+			}
+			b.walk(dropIfHidden)
+			return false
 		})
 	}
+}
+
+func dropIfHidden(b *box) bool {
+	if b.is(hiddenHint) && !dom.IsBlock(b.node.DataAtom) && b.code == 0 { // a hidden row is only folded away
+		b.drop()
+	}
+	return true
 }
 
 func holdsPage(b *box, all *amounts) bool {
@@ -64,7 +76,7 @@ func isChrome(b *box) bool {
 				return above.is(mainHint|bodyHint) || above.isTag(atom.Article, atom.Section, atom.Li)
 			})
 	}
-	return b.is(chromeHint)
+	return b.is(chromeHint) && !(b.isTag(atom.Footer) && b.is(noteHint))
 }
 
 func isAside(b *box) bool { return b.is(asideHint) && !b.is(noteHint) && dom.HeadingLevel(b.node) == 0 }

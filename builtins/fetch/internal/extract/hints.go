@@ -18,9 +18,11 @@ const (
 	chromeHint                    // part of the site, not of the page
 	controlHint                   // menus and share bars: chrome, unless there is much to read in it
 	headerHint
-	asideHint   // beside the content, which on some pages makes it the content
-	commentHint // readers' comments, or a discussion's posts
-	detailHint  // bylines, tags, calls to action: clutter if it is short
+	asideHint      // beside the content, which on some pages makes it the content
+	discussionHint // a whole section of comments
+	signatureHint  // a poster's, or a function's
+	commentHint    // readers' comments, or a discussion's posts
+	detailHint     // bylines, tags, calls to action: clutter if it is short
 	captionHint
 	noteHint // a callout or footnote, even if it is marked up as an aside
 	mainHint
@@ -91,8 +93,9 @@ func hasTopicalID(n *html.Node) bool {
 	case atom.Div, atom.Section:
 		for child := range n.ChildNodes() {
 			if child.Type == html.ElementNode && child.FirstChild != nil {
-				id := dom.Attr(n, "id")
-				return dom.HeadingLevel(child) > 0 && id != "comments" && (n.DataAtom == atom.Section || strings.Contains(dom.Attr(n, "class"), "sect"))
+				id := strings.ToLower(dom.Attr(n, "id"))
+				return dom.HeadingLevel(child) > 0 && id != "comments" &&
+					(n.DataAtom == atom.Section || strings.Contains(dom.Attr(n, "class"), "sect") || strings.EqualFold(dom.Text(child, 80), strings.ReplaceAll(id, "-", " ")))
 			}
 		}
 	case atom.Ul, atom.Ol, atom.Table, atom.Td, atom.Form, atom.Header, atom.Aside:
@@ -185,7 +188,7 @@ func spaced(words []byte, name string) []byte {
 
 func hintsOfWord(previous, word string) hints {
 	switch word {
-	case "footer", "cookie", "cookies", "consent", "gdpr", "onetrust", "modal", "popup", "popover", "flyout", "navbox", "signature", "copyright":
+	case "footer", "cookie", "cookies", "consent", "gdpr", "onetrust", "modal", "popup", "popover", "flyout", "navbox", "copyright":
 		return chromeHint
 	case "nav", "navbar", "navigation", "subnav", "topnav", "sidenav", "menu", "submenu", "megamenu", "topbar", "toolbar", "breadcrumb", "breadcrumbs",
 		"crumb", "pagination", "pager", "skip", "toc", "share", "sharing", "sharedaddy", "addthis", "social", "newsletter", "subscribe", "signup", "login",
@@ -217,8 +220,12 @@ func hintsOfWord(previous, word string) hints {
 		}
 	case "date", "time", "timestamp", "dateline", "published":
 		return dateHint
-	case "comment", "comments", "commentlist", "disqus", "respond":
+	case "comments", "commentlist", "disqus", "respond":
+		return commentHint | discussionHint
+	case "comment":
 		return commentHint
+	case "signature":
+		return signatureHint
 	case "tab", "tabs", "panel", "pane", "accordion", "collapse", "faq", "answer", "toggle", "spoiler":
 		return panelHint
 	case "note", "footnote", "footnotes", "admonition", "callout", "warning", "tip", "caution":

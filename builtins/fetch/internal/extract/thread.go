@@ -124,7 +124,7 @@ func trimPost(post, text *box) {
 		case b == text, b.text < 2, b.is(hiddenHint), b.isTag(atom.H1):
 			return false
 		case b.text > 40 || b.pinned > 0:
-		case b.is(dateHint) || b.own.text == b.text && looksLikeDate(dom.Text(b.node, 80)):
+		case b.is(dateHint) || b.ownText == b.text && looksLikeDate(dom.Text(b.node, 80)):
 			if date == nil || !isAfter && !date.is(dateHint) || !isAfter && b.is(dateHint) && !b.isInside(func(above *box) bool { return above == date }) {
 				date = b
 			}

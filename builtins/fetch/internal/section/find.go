@@ -67,7 +67,7 @@ func (p *passage) write(text string) string {
 // rank scores passages by BM25. Words count for more in a title or leading term, and when they all occur.
 func rank(text string, passages []passage, query string) {
 	phrase := strings.ToLower(strings.Trim(query, `"' ?`))
-	terms := termsOf(phrase)
+	terms, bare := termsOf(phrase), letters(phrase)
 	frequencies := make([]float64, len(passages)*len(terms))
 	holders := make([]float64, len(terms))
 	bonuses := make([]float64, len(passages))
@@ -89,7 +89,7 @@ func rank(text string, passages []passage, query string) {
 			}
 		}
 		switch {
-		case letters(title) == letters(phrase) && title != "":
+		case title != "" && letters(title) == bare:
 			bonuses[i] = 1
 		case strings.Contains(title, phrase), strings.Contains(lead, phrase):
 			bonuses[i] = 0.6
