@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/markdown"
 	"github.com/mcpbridge/mcpbridge/internal/pdf"
+	"github.com/mcpbridge/mcpbridge/internal/web/markdown"
 )
 
 type kind uint8

@@ -46,10 +46,11 @@ type failingReader struct{ err error }
 
 func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
 
-// utf8Body returns the body in UTF-8. One that is valid UTF-8 stays so, unless its header says otherwise.
+// utf8Body returns the body in UTF-8. One that is valid UTF-8 stays so whatever
+// it is labelled, except in the encodings that can pass for ASCII.
 func (d *download) utf8Body() []byte {
-	encoding, name, certain := charset.DetermineEncoding(d.body, d.contentType)
-	if (!certain || name == "utf-8") && utf8.Valid(d.body) {
+	encoding, name, _ := charset.DetermineEncoding(d.body, d.contentType)
+	if !strings.HasPrefix(name, "utf-16") && name != "iso-2022-jp" && utf8.Valid(d.body) {
 		return bytes.TrimPrefix(d.body, []byte("\ufeff"))
 	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), d.body) // decoders replace what they cannot read

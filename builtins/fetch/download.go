@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
-	"github.com/mcpbridge/mcpbridge/internal/weburl"
+	"github.com/mcpbridge/mcpbridge/internal/web/weburl"
 )
 
 const (

@@ -26,6 +26,8 @@ func TestCharsets(t *testing.T) {
 		{"text/html; charset=gbk", "<p>\xc4\xe3\xba\xc3", "你好"},
 		{"text/html", "<!--" + strings.Repeat("x", 2048) + "--><p>naïve – 日本", "naïve – 日本"},
 		{"text/html", "<meta charset=iso-8859-1><p>naïve", "naïve"},
+		{"text/html; charset=iso-8859-1", "<p>naïve", "naïve"},
+		{"text/plain; charset=utf-16le", "h\x00i\x00", "hi"},
 		{"text/html", "<p>caf\xe9", "café"},
 		{"text/html", "\ufeff<p>one\r\ntwo", "one two"},
 		{"text/plain; charset=utf-8", "a\xffb", "a\ufffdb"},

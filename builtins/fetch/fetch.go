@@ -11,7 +11,7 @@ import (
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/recent"
-	"github.com/mcpbridge/mcpbridge/internal/weburl"
+	"github.com/mcpbridge/mcpbridge/internal/web/weburl"
 	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 

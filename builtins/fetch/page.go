@@ -15,10 +15,10 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/extract"
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/markdown"
-	"github.com/mcpbridge/mcpbridge/internal/weburl"
+	"github.com/mcpbridge/mcpbridge/internal/web/dom"
+	"github.com/mcpbridge/mcpbridge/internal/web/extract"
+	"github.com/mcpbridge/mcpbridge/internal/web/markdown"
+	"github.com/mcpbridge/mcpbridge/internal/web/weburl"
 )
 
 // maxBase bounds a <base> address, which is paid for again with every link.

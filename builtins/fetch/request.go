@@ -10,7 +10,7 @@ import (
 
 	"github.com/andybalholm/cascadia"
 
-	"github.com/mcpbridge/mcpbridge/internal/weburl"
+	"github.com/mcpbridge/mcpbridge/internal/web/weburl"
 )
 
 // Limits of the arguments, in bytes.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/section"
 	"github.com/mcpbridge/mcpbridge/internal/pdf"
+	"github.com/mcpbridge/mcpbridge/internal/web/section"
 )
 
 // maxFound is the most that find returns, in bytes: enough to answer a question, and well short of a page.

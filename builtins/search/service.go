@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
-	"github.com/mcpbridge/mcpbridge/internal/weburl"
+	"github.com/mcpbridge/mcpbridge/internal/web/weburl"
 	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
@@ -95,7 +96,7 @@ func (s *service) ask(ctx context.Context, client *http.Client, q query, isLast 
 func (s *service) attempt(ctx context.Context, client *http.Client, q query) (hits []hit, pause time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTime)
 	defer cancel()
-	response, body, err := s.send(ctx, client, s.request(q, s.key))
+	response, body, err := s.send(ctx, client, s.request(q, s.key)) //nolint:bodyclose // send has read and closed it
 	switch failure, isURLError := errors.AsType[*url.Error](err); {
 	case err != nil && ctx.Err() != nil:
 		return nil, 0, fmt.Errorf("no answer within %s", attemptTime)
@@ -116,9 +117,7 @@ func (s *service) attempt(ctx context.Context, client *http.Client, q query) (hi
 
 func (s *service) send(ctx context.Context, client *http.Client, m message) (*http.Response, []byte, error) {
 	address, parameters := *s.endpoint, s.endpoint.Query()
-	for name, values := range m.parameters {
-		parameters[name] = values
-	}
+	maps.Copy(parameters, m.parameters)
 	address.RawQuery = parameters.Encode()
 	method := http.MethodGet
 	if m.body != nil {

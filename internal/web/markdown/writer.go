@@ -8,6 +8,7 @@ package markdown
 import (
 	"bytes"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -112,7 +113,7 @@ func (w *writer) placeAnchors() {
 }
 
 func (w *writer) newLine() {
-	for i := len(w.spans) - 1; i >= 0; i-- {
+	for i := range slices.Backward(w.spans) {
 		w.closeSpan(&w.spans[i])
 	}
 	if len(w.out) > 0 {

@@ -3,7 +3,7 @@ package extract
 import (
 	"golang.org/x/net/html/atom"
 
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
+	"github.com/mcpbridge/mcpbridge/internal/web/dom"
 )
 
 // articleSize is the amount of prose that can be a page's content on its own.
@@ -76,7 +76,7 @@ func isChrome(b *box) bool {
 				return above.is(mainHint|bodyHint) || above.isTag(atom.Article, atom.Section, atom.Li)
 			})
 	}
-	return b.is(chromeHint) && !(b.isTag(atom.Footer) && b.is(noteHint))
+	return b.is(chromeHint) && (!b.isTag(atom.Footer) || !b.is(noteHint))
 }
 
 func isAside(b *box) bool { return b.is(asideHint) && !b.is(noteHint) && dom.HeadingLevel(b.node) == 0 }

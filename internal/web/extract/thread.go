@@ -7,7 +7,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
+	"github.com/mcpbridge/mcpbridge/internal/web/dom"
 )
 
 // trimThread leaves of each post its author, date and text, without the profile, signature and buttons
@@ -98,7 +98,7 @@ func postTexts(b *box, all *amounts) (texts []*box) {
 		if inner.text == 0 || inner.isTag(atom.Blockquote) || inner.is(chromeHint|asideHint|hiddenHint) && !holdsPage(inner, all) {
 			return false
 		}
-		if !inner.is(postHint) && !(b.is(postHint) && dom.Attr(inner.node, "class") == "content") {
+		if isText := inner.is(postHint) || b.is(postHint) && dom.Attr(inner.node, "class") == "content"; !isText {
 			return true
 		}
 		deeper := postTexts(inner, all)

@@ -152,6 +152,11 @@ func termsOf(query string) (terms []term) {
 			terms = append(terms, term{pair, pair, true})
 		}
 	}
+	for name := range strings.FieldsSeq(query) {
+		if name = strings.TrimFunc(name, func(r rune) bool { return !isWordRune(r) }); strings.ContainsAny(name, "_.:-") {
+			terms = append(terms, term{word: name, stem: name}) // an identifier, besides its parts
+		}
+	}
 	if len(terms) == 0 { // an operator, say
 		return []term{{query, query, true}}
 	}
@@ -159,7 +164,7 @@ func termsOf(query string) (terms []term) {
 }
 
 func stem(word string) string {
-	for _, ending := range []string{"ations", "ation", "ing", "ies", "ed", "es", "s", "e", "y"} {
+	for _, ending := range []string{"ations", "ation", "ely", "ly", "ing", "ies", "ed", "es", "s", "e", "y"} {
 		if root, found := strings.CutSuffix(word, ending); found && len(root) >= 4 {
 			return root
 		}

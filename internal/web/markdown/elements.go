@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
+	"github.com/mcpbridge/mcpbridge/internal/web/dom"
 )
 
 func (w *writer) node(n *html.Node) {
@@ -77,6 +77,9 @@ func (w *writer) element(n *html.Node) {
 	case atom.Input:
 		w.checkbox(n)
 	case atom.Button, atom.Label, atom.Time:
+		if n.DataAtom == atom.Button && w.oneLine && !w.inCell && !w.fresh {
+			return // a control after a heading's words
+		}
 		w.space = w.space || followsElement(n)
 		w.children(n)
 	default:
@@ -154,9 +157,7 @@ func (w *writer) emphasis(n *html.Node, mark string) {
 
 func (w *writer) heading(n *html.Node) {
 	w.lineBreak(2)
-	if w.oneLine {
-		w.children(n)
-	} else if dom.Text(n, 4) != "" {
+	if !w.oneLine && dom.Text(n, 4) != "" {
 		w.bareLine()
 		w.out = append(append(w.out, "######"[:dom.HeadingLevel(n)]...), ' ')
 		w.oneLine = true

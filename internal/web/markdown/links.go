@@ -11,8 +11,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
-	"github.com/mcpbridge/mcpbridge/internal/weburl"
+	"github.com/mcpbridge/mcpbridge/internal/web/dom"
+	"github.com/mcpbridge/mcpbridge/internal/web/weburl"
 )
 
 // maxTarget is the length past which a link costs more than it can be worth.

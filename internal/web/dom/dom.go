@@ -64,7 +64,11 @@ func Text(n *html.Node, limit int) string {
 	var walk func(*html.Node)
 	walk = func(n *html.Node) {
 		for i := 0; n.Type == html.TextNode && i < len(n.Data) && len(text) < limit; i++ {
-			if c := n.Data[i]; c > ' ' {
+			c := n.Data[i]
+			if c == 0xC2 && strings.HasPrefix(n.Data[i:], "\u00a0") {
+				c, i = ' ', i+1
+			}
+			if c > ' ' {
 				text = append(text, c)
 			} else if len(text) > 0 && text[len(text)-1] != ' ' {
 				text = append(text, ' ')

@@ -31,6 +31,8 @@ func TestConvert(t *testing.T) {
 		"<pre data-lang=sh><span class=line>a</span><span class=line></span><span class=line>  b</span><button>Copy":      "```sh\na\n\n  b\n```",
 		"<pre><span class=line><span class=ln>1</span>a\n</span><span class=line><span class=ln>2</span>b\n</span>":       "```\na\nb\n```",
 		"<pre><span class=token-line>a<br></span><span class=token-line>b<br></span></pre>":                               "```\na\nb\n```",
+		"<pre><code class=language-js>import a;</code><code class=language-js>require(a);</code></pre>":                   "```js\nimport a;\nrequire(a);\n```",
+		"<h1>Vec<button>Copy path</button></h1><h2>&nbsp;</h2><h2><button>Why?</button></h2>":                             "# Vec\n\n## Why?",
 		"<pre class='line-numbers lang-md'>```\n1\n```</pre>":                                                             "````md\n```\n1\n```\n````",
 		"<table><tr><td><pre>1\n2</pre></td><td><pre class=language-c>a;\n  b;</pre></table>":                             "```c\na;\n  b;\n```",
 		"<table><tr><td class=blob-num data-n=1><td>a<tr><td class=blob-num><td>\n<tr><td class=blob-num><td>  b</table>": "```\na\n\n  b\n```",

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
+	"github.com/mcpbridge/mcpbridge/internal/web/dom"
 )
 
 // code writes inline code, or a block where a page has used <code> without <pre>.
@@ -148,6 +148,9 @@ func (w *writer) source(n *html.Node) string {
 func isCodeLine(n *html.Node) bool {
 	if dom.IsBlock(n.DataAtom) {
 		return n.DataAtom != atom.Td
+	}
+	if n.DataAtom == atom.Code && n.PrevSibling != nil && n.PrevSibling.DataAtom == atom.Code { // one sample in two dialects
+		return n.Parent.DataAtom == atom.Pre && language(n) != ""
 	}
 	for class := range strings.FieldsSeq(dom.Attr(n, "class")) {
 		if class == "line" || class == "code-line" || class == "token-line" {

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/mcpbridge/mcpbridge/builtins/fetch/internal/dom"
+	"github.com/mcpbridge/mcpbridge/internal/web/dom"
 )
 
 // proseSize is the amount of unlinked text from which a block reads as sentences.
