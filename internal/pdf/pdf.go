@@ -121,7 +121,7 @@ func assemble(reports []report) (string, error) {
 		text.WriteString(PageMark(i + 1))
 		switch {
 		case r.Unreadable:
-			text.WriteString("[this page is damaged]\n")
+			text.WriteString("[this page is damaged or too complex]\n")
 		case r.Text == "":
 			text.WriteString("[no text on this page]\n")
 		default:
@@ -131,12 +131,10 @@ func assemble(reports []report) (string, error) {
 	}
 	limits := fmt.Sprintf("the limits are %s, %d MiB of memory and %d MiB of text", timeLimit, maxMemory>>20, maxText>>20)
 	switch isWhole := len(reports) > 0 && len(reports) == reports[0].Pages; {
-	case !isWhole && !hasText:
-		return "", errors.New("this PDF is too complex to read; " + limits)
+	case !hasText && (!isWhole || reports[0].Unreadable):
+		return "", errors.New("this PDF is damaged or too complex to read; " + limits)
 	case !isWhole:
 		fmt.Fprintf(&text, "\n[stopped after page %d of %d; %s]\n", len(reports), reports[0].Pages, limits)
-	case !hasText && reports[0].Unreadable:
-		return "", errDamaged
 	case !hasText:
 		return "", errors.New("this PDF has no text: it is scanned or holds only pictures, and needs OCR")
 	}

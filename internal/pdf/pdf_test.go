@@ -61,7 +61,7 @@ func TestText(t *testing.T) {
 func TestAChildThatStopsEarly(t *testing.T) {
 	text, err := assemble([]report{{Pages: 3, Text: "one"}, {Pages: 3, Unreadable: true}})
 	testkit.Must(t, err)
-	testkit.Contains(t, text, "[page 1]\none\n", "[page 2]\n[this page is damaged]", "[stopped after page 2 of 3; the limits are 45s")
+	testkit.Contains(t, text, "[page 1]\none\n", "[page 2]\n[this page is damaged or too complex]", "[stopped after page 2 of 3; the limits are 45s")
 	if _, err = assemble(nil); err == nil {
 		t.Fatal("no error")
 	}
