@@ -14,8 +14,8 @@ const maxIgnoreFile = 1 << 20
 
 // ignoreRules are those in force in a folder. A nil *ignoreRules ignores nothing.
 type ignoreRules struct {
-	files   []ignoreFile
-	matcher gitignore.Matcher
+	files                []ignoreFile
+	forFolders, forFiles gitignore.Matcher
 }
 
 type ignoreFile struct {
@@ -48,13 +48,19 @@ func (r *ignoreRules) enter(dir *sandbox.Dir, folder string, has func(name strin
 	}
 	rules := &ignoreRules{files: added}
 	for _, file := range added {
-		rules.matcher.AddPatterns(file.text, file.folder)
+		rules.forFolders.AddPatterns(file.text, file.folder)
+		rules.forFiles.AddPatterns(file.text, file.folder)
 	}
+	// The matcher tries every rule on each of a file's folders, which the walk has done. This last rule ends that at once.
+	rules.forFiles.AddPatterns([]byte("!*/"), "")
 	return rules
 }
 
 func (r *ignoreRules) ignores(path string, isFolder bool) bool {
-	return r != nil && r.matcher.MatchPath(path, isFolder)
+	if isFolder {
+		return r != nil && r.forFolders.MatchPath(path, true)
+	}
+	return r != nil && r.forFiles.MatchPath(path, false)
 }
 
 // readBelow returns an ignore file as UTF-8, or nothing if it cannot be read.
