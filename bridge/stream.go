@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -14,8 +15,11 @@ import (
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 )
 
-// stopWait is how long cancelled calls get to clean up when serving is stopped.
-const stopWait = 2 * time.Second
+const (
+	// stopWait is how long cancelled calls get to clean up when serving is stopped.
+	stopWait      = 2 * time.Second
+	maxStandingBy = 4
+)
 
 // stream serves one host over a pair of byte streams, one message a line.
 type stream struct {
@@ -27,6 +31,8 @@ type stream struct {
 	unfinished sync.WaitGroup
 	inputEnded chan struct{}
 	inputErr   error
+	turn       chan struct{}
+	standing   atomic.Int32
 }
 
 // Serve answers the messages read from in on out. When in ends it answers the
@@ -34,7 +40,10 @@ type stream struct {
 func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	serving, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	t := &stream{input: jsonrpc.NewLineReader(in), output: jsonrpc.NewLineWriter(out), stop: stop, inputEnded: make(chan struct{})}
+	t := &stream{
+		input: jsonrpc.NewLineReader(in), output: jsonrpc.NewLineWriter(out), stop: stop,
+		inputEnded: make(chan struct{}), turn: make(chan struct{}),
+	}
 	t.session = s.newSession(t.inputEnded)
 	defer s.attach(t.interests)()
 	defer s.unwatchAll(ctx, t.interests)
@@ -44,7 +53,7 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		}
 	})
 	t.unfinished.Add(1) // for the input, until it ends
-	go t.serveNext(serving)
+	go t.takeTurns(serving)
 
 	answered := make(chan struct{})
 	go func() {
@@ -71,9 +80,46 @@ func (t *stream) awaitCancelled() {
 	}
 }
 
-// serveNext reads up to the next request, leaves the reading to a new goroutine
-// and runs the request itself, which spares each call the wait for a thread to wake.
-func (t *stream) serveNext(ctx context.Context) {
+// takeTurns reads up to the next request, hands the reading to another goroutine
+// and runs the request itself, which spares each call the wait for a thread to
+// wake. Then it stands by for another turn, as its stack has already grown.
+func (t *stream) takeTurns(ctx context.Context) {
+	for {
+		finish := t.nextWork(ctx)
+		if finish == nil {
+			close(t.inputEnded)
+			t.unfinished.Done()
+			return
+		}
+		t.unfinished.Add(1)
+		select {
+		case t.turn <- struct{}{}:
+		default:
+			go t.takeTurns(ctx)
+		}
+		finish()
+		t.unfinished.Done()
+		if !t.standBy() {
+			return
+		}
+	}
+}
+
+func (t *stream) standBy() bool {
+	defer t.standing.Add(-1)
+	if t.standing.Add(1) > maxStandingBy {
+		return false
+	}
+	select {
+	case <-t.turn:
+		return true
+	case <-t.inputEnded:
+		return false
+	}
+}
+
+// nextWork reads until a line leaves work to do. It returns nil when input or serving has ended.
+func (t *stream) nextWork(ctx context.Context) func() {
 	for ctx.Err() == nil {
 		line, err := t.input.Next()
 		if tooLong, ok := errors.AsType[*jsonrpc.TooLongError](err); ok {
@@ -84,18 +130,13 @@ func (t *stream) serveNext(ctx context.Context) {
 			if !errors.Is(err, io.EOF) {
 				t.inputErr = fmt.Errorf("reading from the host: %w", err)
 			}
-			break
+			return nil
 		}
 		if finish := t.acceptLine(ctx, line); finish != nil {
-			t.unfinished.Add(1)
-			defer t.unfinished.Done()
-			go t.serveNext(ctx)
-			finish()
-			return
+			return finish
 		}
 	}
-	close(t.inputEnded)
-	t.unfinished.Done()
+	return nil
 }
 
 // acceptLine returns the work that a line leaves to do. What needs no work is

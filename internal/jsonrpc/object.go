@@ -219,12 +219,6 @@ func (o Object) appendTo(dst []byte) []byte {
 	return append(dst, '}')
 }
 
-// AppendString appends text as a JSON string. Invalid UTF-8 becomes U+FFFD.
-func AppendString(dst []byte, text string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, text)
-	return dst
-}
-
 // String encodes text.
 func String(text string) Value { return AppendString(make([]byte, 0, len(text)+2), text) }
 
