@@ -30,6 +30,8 @@ type authority struct {
 
 func newAuthority(t *testing.T) *authority {
 	a := new(authority)
+	a.mu.Lock() // its handlers start before it is complete
+	defer a.mu.Unlock()
 	behind, err := url.Parse("http://" + hostOf(t, newFixture(t).remote()["url"].(string)))
 	testkit.Must(t, err)
 	a.issuer = httptest.NewServer(http.HandlerFunc(a.issue))

@@ -88,7 +88,8 @@ run_images() {
 }
 
 images() {
-  need_apt buildah podman runc debootstrap
+  need_apt podman runc debootstrap
+  need_conda buildah # Debian 12's ignores $BUILDPLATFORM
   local buildah=(buildah --root "$scratch/images" --runroot "$scratch/run" --storage-driver vfs) base
   # A local Debian stands in for both base images, so that no registry is needed.
   [ -d "$outside/debian" ] || { debootstrap --variant=minbase --include=ca-certificates bookworm "$outside/debian.new" && mv "$outside/debian"{.new,}; } >/dev/null
