@@ -41,7 +41,7 @@ func TestEditChangesNoOtherByte(t *testing.T) {
 
 func TestRefusedEditChangesNothing(t *testing.T) {
 	const code = "package x\n\nfunc total(items []int) int {\n\treturn sum(items)\n}\n\n// aaa\n// items\n"
-	p := newProject(t, tree{"x.go": code, "legacy": "caf\xe9", "locked": "a"})
+	p := newProject(t, tree{"x.go": code, "legacy": "caf\xe9", "locked": "a", "many": strings.Repeat("a", 1000)})
 	testkit.Must(t, os.Chmod(p.at("locked"), 0o444))
 	before := p.snapshot()
 	p.Fails("edit_file", replacing("x.go", "", "x"), "oldText is empty")
@@ -56,7 +56,7 @@ func TestRefusedEditChangesNothing(t *testing.T) {
 	p.Fails("edit_file", replacing("new/missing", "a", "b"), "does not exist")
 	p.Fails("edit_file", replacing("locked", "a", "b"), "read-only")
 	p.Fails("write_file", args{"path": "locked", "content": "b"}, "read-only")
-	p.Fails("edit_file", args{"path": "x.go", "edits": []args{{"oldText": "t", "newText": strings.Repeat("x", 10<<20), "replaceAll": true}}}, "64 MiB")
+	p.Fails("edit_file", args{"path": "many", "edits": []args{{"oldText": "a", "newText": strings.Repeat("x", 70000), "replaceAll": true}}}, "64 MiB")
 	dry := replacing("x.go", "package x", "package y")
 	dry["dryRun"] = true
 	testkit.Equal(t, p.Text("edit_file", dry), "Dry run; nothing was written.\n--- x.go\n+++ x.go\n@@ -1,4 +1,4 @@\n-package x\n+package y\n \n func total(items []int) int {\n \treturn sum(items)\n")
@@ -112,7 +112,7 @@ func TestDiffsApplyWithGit(t *testing.T) {
 	p := newProject(t, nil)
 	random := rand.New(rand.NewPCG(3, 4))
 	pieces := []string{"a", "b", "cd", "\n", "\n", "\r\n", "1\n2\n3\n4\n5\n"}
-	for range 60 {
+	for range rounds(60) {
 		text := "TOP" + randomText(random, random.IntN(60), pieces...)
 		p.plant(tree{"f": text})
 		edits := []args{{"oldText": "TOP", "newText": randomText(random, 2, "s", "t\n")}}

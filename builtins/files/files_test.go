@@ -104,6 +104,14 @@ func (p *project) undo(skip int) {
 	testkit.Must(p.t, store.Restore(p.t.Context(), changes[skip]))
 }
 
+// rounds is fewer under -short, which the slow race detector runs.
+func rounds(full int) int {
+	if testing.Short() {
+		return max(full/8, 1)
+	}
+	return full
+}
+
 func replacing(path, oldText, newText string) args {
 	return args{"path": path, "edits": []args{{"oldText": oldText, "newText": newText}}}
 }

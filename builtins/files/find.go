@@ -46,5 +46,5 @@ func (w *workspace) find(ctx context.Context, call *bridge.Call, args findArgs) 
 	if err != nil {
 		return bridge.Result{}, about(w.show(place.Path), err)
 	}
-	return page.result("No files match.", "more files", reachIgnored)
+	return page.result("No files match.", "further files", reachIgnored)
 }

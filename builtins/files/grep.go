@@ -63,7 +63,7 @@ func (w *workspace) grep(ctx context.Context, call *bridge.Call, args grepArgs) 
 	if err != nil && !errors.Is(err, errEnough) {
 		return bridge.Result{}, about(w.show(place.Path), err)
 	}
-	return s.page.result("No matches.", "more matches", reachIgnored)
+	return s.page.result("No matches.", "further matches", reachIgnored)
 }
 
 // search is one call of grep.

@@ -50,7 +50,7 @@ func (w *workspace) list(ctx context.Context, call *bridge.Call, args listArgs) 
 	if err != nil {
 		return bridge.Result{}, about(w.show(place.Path), err)
 	}
-	return page.result("The folder is empty.", "more entries", "can be listed by their own path")
+	return page.result("The folder is empty.", "further entries", "can be listed by their own path")
 }
 
 func (w *workspace) folder(name string) (sandbox.Place, error) {

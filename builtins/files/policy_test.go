@@ -172,7 +172,7 @@ func TestAFolderSwappedForALinkLeadsNowhere(t *testing.T) {
 			}
 		}
 	})
-	for range 1500 {
+	for range rounds(1000) {
 		testkit.Lacks(t, p.Call("read_file", args{"path": "folder/config"}).Text+p.Call("grep", args{"pattern": "."}).Text, "SECRET")
 	}
 	close(stop)

@@ -104,7 +104,7 @@ func randomText(random *rand.Rand, size int, pieces ...string) string {
 func TestPagesJoinToTheChosenLines(t *testing.T) {
 	p := newProject(t, nil).withSmallPages()
 	random := rand.New(rand.NewPCG(1, 2))
-	for round := range 120 {
+	for round := range rounds(120) {
 		// U+0A0A is two line feeds to a reader that forgets that UTF-16 has units.
 		pieces := []string{"a", "word ", "é", "あ", "😀", "\u0a0a", "\n", "\r\n", strings.Repeat("long", 20)}
 		spell := []func(string) string{func(text string) string { return "\ufeff" + text }, utf16LE, utf16BE, strings.NewReplacer("é", "\xe9").Replace}[round%4]

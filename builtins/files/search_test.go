@@ -86,7 +86,7 @@ func TestSearchesAgreeWithRipgrep(t *testing.T) {
 	if _, err := exec.LookPath("rg"); err != nil {
 		t.Skip("ripgrep is not installed")
 	}
-	for seed := range uint64(4) {
+	for seed := range uint64(rounds(4)) {
 		p := newProject(t, randomTree(rand.New(rand.NewPCG(seed, 9)))).with(sandbox.RootOptions{}, 1<<20)
 		ripgrep := func(arguments ...string) []string {
 			command := exec.CommandContext(t.Context(), "rg", append([]string{"--no-config", "--hidden", "--no-require-git", "--no-ignore-global", "--no-context-separator"}, arguments...)...)
@@ -107,7 +107,7 @@ func TestSearchesAgreeWithRipgrep(t *testing.T) {
 }
 
 func TestSearchPagesJoinToTheWhole(t *testing.T) {
-	for seed := range uint64(2) {
+	for seed := range uint64(rounds(2)) {
 		p := newProject(t, randomTree(rand.New(rand.NewPCG(seed, 10))))
 		p.plant(tree{"a/.env": ""})
 		whole, paged := p.with(sandbox.RootOptions{}, 1<<20), p.withSmallPages()
