@@ -1,24 +1,13 @@
 package pdf
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"strings"
-
-	"github.com/klippa-app/go-pdfium"
-	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
-	"github.com/klippa-app/go-pdfium/requests"
-	"github.com/klippa-app/go-pdfium/webassembly"
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 )
@@ -72,88 +61,27 @@ func serveParent(cacheFolder string, send func(report)) error {
 	return readPages(reader, data, send)
 }
 
-func startPDFium(cacheFolder string) (pdfium.Pdfium, error) {
-	config := wazero.NewRuntimeConfig().
-		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-		WithDebugInfoEnabled(false).
-		WithMemoryLimitPages(maxMemory >> 16)
-	// Reserved but untouched memory costs nothing, where growing would copy it all.
-	ctx := experimental.WithMemoryAllocator(context.Background(), experimental.MemoryAllocatorFunc(func(_, most uint64) experimental.LinearMemory {
-		debug.SetGCPercent(-1) // compiling is over
-		return make(linearMemory, most)
-	}))
-	start := func(config wazero.RuntimeConfig) (pdfium.Pool, error) {
-		return webassembly.Init(webassembly.Config{
-			Context:       experimental.WithCompilationWorkers(ctx, min(runtime.GOMAXPROCS(0), 4)),
-			RuntimeConfig: config,
-			FSConfig:      wazero.NewFSConfig(), // by default it could read every file
-			MaxTotal:      1,
-			Stdout:        io.Discard,
-			Stderr:        io.Discard,
-		})
-	}
-	if cacheFolder != "" {
-		folder := filepath.Join(cacheFolder, "pdfium")
-		if cache, err := wazero.NewCompilationCacheWithDir(folder); err == nil {
-			if pool, err := start(config.WithCompilationCache(cache)); err == nil {
-				return pool.GetInstanceWithContext(ctx)
-			}
-			_ = os.RemoveAll(folder) // damaged, or on a full disk
-		}
-	}
-	pool, err := start(config)
+func readPages(reader *pdfium, data []byte, send func(report)) error {
+	document, err := reader.open(data)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return pool.GetInstanceWithContext(ctx)
-}
-
-type linearMemory []byte
-
-func (m linearMemory) Reallocate(size uint64) []byte { return m[:size] }
-func (linearMemory) Free()                           {}
-
-func readPages(reader pdfium.Pdfium, data []byte, send func(report)) error {
-	document, err := reader.OpenDocument(&requests.OpenDocument{File: &data})
+	pages := reader.call("FPDF_GetPageCount", document)
 	switch {
-	case errors.Is(err, pdfiumerrors.ErrPassword), errors.Is(err, pdfiumerrors.ErrSecurity):
-		return errors.New("this PDF is encrypted, and cannot be read without its password")
-	case err != nil:
+	case pages == 0:
 		return errDamaged
-	}
-	count, err := reader.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: document.Document})
-	if err != nil || count.PageCount <= 0 {
-		return errDamaged
-	}
-	if count.PageCount > maxPages {
+	case pages > maxPages:
 		return fmt.Errorf("this PDF is over the limit of %d pages", maxPages)
 	}
 	room := maxText
-	for index := range count.PageCount {
-		text, err := pageText(reader, requests.Page{ByIndex: &requests.PageByIndex{Document: document.Document, Index: index}})
-		if room -= len(text); room < 0 {
+	for index := range pages {
+		text, ok := reader.pageText(document, index)
+		if room -= len(text); room < 0 || reader.err != nil {
 			break
 		}
-		send(report{Pages: count.PageCount, Text: text, Unreadable: err != nil})
+		send(report{Pages: int(pages), Text: strings.TrimSpace(strings.Map(printable, text)), Unreadable: !ok})
 	}
 	return nil
-}
-
-func pageText(reader pdfium.Pdfium, page requests.Page) (string, error) {
-	loaded, err := reader.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
-	if err != nil {
-		return "", err
-	}
-	defer reader.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) //nolint:errcheck // it only frees memory
-	characters, err := reader.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
-	if err != nil || characters.Count <= 0 {
-		return "", err
-	}
-	text, err := reader.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: characters.Count})
-	if err != nil {
-		return "", err
-	}
-	return strings.TrimSpace(strings.Map(printable, text.Text)), nil
 }
 
 // printable drops carriage returns, and the marks that PDFium leaves where it has rejoined a hyphenated word.
