@@ -76,7 +76,7 @@ func readPages(reader *pdfium, data []byte, send func(report)) error {
 	room := maxText
 	for index := range pages {
 		text, ok := reader.pageText(document, index)
-		if room -= len(text); room < 0 || reader.err != nil {
+		if room -= len(text); room < 0 || reader.hasTrapped() {
 			break
 		}
 		send(report{Pages: int(pages), Text: strings.TrimSpace(strings.Map(printable, text)), Unreadable: !ok})

@@ -86,9 +86,11 @@ type linearMemory []byte
 func (m linearMemory) Reallocate(size uint64) []byte { return m[:size] }
 func (linearMemory) Free()                           {}
 
+func (p *pdfium) hasTrapped() bool { return p.err != nil }
+
 // call returns a function's result, or 0, which is how PDFium itself reports failure.
 func (p *pdfium) call(name string, arguments ...uint64) uint64 {
-	if p.err != nil {
+	if p.hasTrapped() {
 		return 0
 	}
 	var results []uint64
@@ -130,5 +132,5 @@ func (p *pdfium) pageText(document, index uint64) (text string, ok bool) {
 	for i := range units {
 		units[i] = binary.LittleEndian.Uint16(encoded[2*i:])
 	}
-	return string(utf16.Decode(units)), ok && p.err == nil
+	return string(utf16.Decode(units)), ok && !p.hasTrapped()
 }

@@ -1,9 +1,10 @@
 // Package extract finds a page's main content.
 //
 // It measures each element once (box.go) and reads what its tag, role and class
-// names hint at (hints.go). Then it drops the site's furniture, narrows to the
-// box that holds the prose, and clears the clutter left inside (clutter.go).
-// Discussions keep each post's author, date and text (thread.go).
+// names hint at (hints.go), and what kind of page this is (genre.go). It pins a
+// thread's posts (thread.go) or an index's entries (listing.go). Then it drops the
+// site's furniture and narrows to the box that holds the prose (furniture.go),
+// and clears the clutter left inside (clutter.go).
 //
 // A hint never outweighs the measurements: no box is dropped for its name if it
 // holds code or most of the prose. No rule is for a single site.

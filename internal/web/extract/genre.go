@@ -76,7 +76,7 @@ func (g *genre) readAddress(address string) {
 	isNumbered := strings.ContainsAny(address[strings.LastIndexByte(strings.TrimSuffix(address, "/"), '/')+1:], "0123456789")
 	g.isThread = g.isThread || isNumbered && hasAny(address, "/issues/", "/pull/", "/topic/", "/t/") ||
 		hasAny(address, "//forum", "/forum/", "/forums/", "/thread/", "/threads/", "showthread", "viewtopic", "?topic=", "/discussion/", "/discussions/", "//discuss.",
-			"/questions/", "/comments/", "/item?id=", "/td-p/", "/m-p/")
+			"/questions/", "/comments/", "/td-p/", "/m-p/")
 }
 
 func hasAny(text string, parts ...string) bool {

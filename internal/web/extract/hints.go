@@ -212,7 +212,7 @@ func hintsOfWord(previous, word string) hints {
 		return detailHint
 	case "caption":
 		return captionHint
-	case "author", "username", "bigusername", "hnuser", "poster", "creator":
+	case "author", "username", "bigusername", "poster", "creator":
 		return authorHint
 	case "name", "user":
 		if previous == "user" || previous == "comment" {
@@ -230,7 +230,7 @@ func hintsOfWord(previous, word string) hints {
 		return panelHint
 	case "note", "footnote", "footnotes", "admonition", "callout", "warning", "tip", "caution":
 		return noteHint
-	case "postbody", "postcontent", "commtext", "cooked":
+	case "postbody", "postcontent", "cooked":
 		return postHint
 	case "body", "content", "text", "message":
 		switch previous {
@@ -238,7 +238,7 @@ func hintsOfWord(previous, word string) hints {
 			return bodyHint
 		case "post":
 			return bodyHint | postHint
-		case "message", "comment", "reply", "usertext":
+		case "message", "comment", "reply":
 			return postHint
 		}
 	}
