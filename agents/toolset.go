@@ -3,7 +3,6 @@ package agents
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/mcpbridge/mcpbridge/agents/provider"
@@ -32,7 +31,7 @@ func (a *Agent) Check(served []bridge.Tool) (missing []string, err error) {
 // pick returns the tools that the agent may use.
 func (a *Agent) pick(served []bridge.Tool) ([]bridge.Tool, error) {
 	tools := slices.DeleteFunc(slices.Clone(served), func(tool bridge.Tool) bool {
-		return !matchesAny(a.Tools, tool.Name) || matchesAny(a.DenyTools, tool.Name) ||
+		return !tool.Matches(a.Tools...) || tool.Matches(a.DenyTools...) ||
 			(a.ReadOnly && tool.Effect != bridge.ReadOnly) ||
 			tool.Name == a.Name || tool.Name == jobToolName || tool.Name == a.resultTool
 	})
@@ -47,15 +46,8 @@ func (a *Agent) pick(served []bridge.Tool) ([]bridge.Tool, error) {
 
 func (a *Agent) missing(tools []bridge.Tool) []string {
 	return slices.DeleteFunc(slices.Clone(a.Tools), func(glob string) bool {
-		return matchesAny(a.DenyTools, glob) ||
-			slices.ContainsFunc(tools, func(tool bridge.Tool) bool { return matchesAny([]string{glob}, tool.Name) })
-	})
-}
-
-func matchesAny(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		matched, _ := path.Match(glob, name)
-		return matched
+		return (&bridge.Tool{Name: glob}).Matches(a.DenyTools...) ||
+			slices.ContainsFunc(tools, func(tool bridge.Tool) bool { return tool.Matches(glob) })
 	})
 }
 

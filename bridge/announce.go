@@ -144,6 +144,7 @@ func (x *exchange) listen(ctx context.Context) (Object, error) {
 	server := x.session.server
 	filter := x.Params.Object("notifications")
 	l := newListener()
+	l.ignored = []string{string(mcp.MethodNotificationElicitationComplete)}
 	var agreed Object
 	for _, change := range listChanges {
 		if filter.Bool(change[0]) {

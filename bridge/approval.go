@@ -22,9 +22,9 @@ const maxShownArgument = 4000
 // the host cannot see and that could change something.
 func (c *Call) approve(ctx context.Context, tool *Tool) error {
 	options := &c.server.options
-	named := matchesAny(options.Ask, tool.Name)
+	named := tool.Matches(options.Ask...)
 	unseen := len(c.request.callers) > 0 && (tool.Mounted != nil || tool.Effect != ReadOnly)
-	if !named && (!unseen || matchesAny(options.Approve, tool.Name)) {
+	if !named && (!unseen || tool.Matches(options.Approve...)) {
 		return nil
 	}
 	if c.Origin != nil {

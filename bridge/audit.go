@@ -11,8 +11,11 @@ import (
 	"github.com/mcpbridge/mcpbridge/internal/redact"
 )
 
-// maxAuditedValue is how much of one argument an audit line holds.
-const maxAuditedValue = 500
+// How many arguments an audit line holds, and how many bytes of each.
+const (
+	maxAuditedArguments = 64
+	maxAuditedValue     = 500
+)
 
 type auditLine struct {
 	Time         time.Time `json:"time"`
@@ -44,8 +47,8 @@ func (s *Server) audit(ctx context.Context, call *Call, tool *entry, result *Res
 		Milliseconds: float64(took.Microseconds()) / 1000, Usage: result.Usage,
 		Bytes: len(result.Text) + len(result.Relayed.Get("content")),
 	}
-	for _, argument := range call.Arguments {
-		line.Arguments = line.Arguments.With(auditedText(argument.Name), auditedValue(tool, argument))
+	for _, argument := range call.Arguments[:min(len(call.Arguments), maxAuditedArguments)] {
+		line.Arguments = append(line.Arguments, jsonrpc.Member{Name: auditedText(argument.Name), Value: auditedValue(tool, argument)})
 	}
 	s.auditMu.Lock()
 	defer s.auditMu.Unlock()

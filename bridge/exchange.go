@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"sync"
 
@@ -128,7 +129,7 @@ func (x *exchange) Ask(ctx context.Context, method string, params Object) (Objec
 		}
 		return answer.Result, nil
 	case <-x.session.closing:
-		return nil, ErrCannotAsk
+		return nil, errors.New("the connection is closing")
 	case <-ctx.Done():
 		_ = x.send(&jsonrpc.Message{Method: "notifications/cancelled", Params: Object{}.With("requestId", id)})
 		return nil, ctx.Err()

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"errors"
+	"reflect"
 	"strings"
 )
 
@@ -55,6 +56,13 @@ func canAnswer(capabilities Object, method string, params Object) bool {
 		return declared.Get("url") != nil
 	}
 	return declared.Get("form") != nil || declared.Get("url") == nil
+}
+
+// SameHost reports whether two calls are known to come from one client.
+func SameHost(a, b Host) bool {
+	first, isFirst := a.(*exchange)
+	second, isSecond := b.(*exchange)
+	return (isFirst && isSecond && first.session == second.session) || (reflect.ValueOf(a).Comparable() && a == b)
 }
 
 type absentHost struct{}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -134,7 +135,7 @@ func (s *Server) changeGroup(name string, change func([]*entry) []*entry) {
 		for _, tool := range group.tools {
 			if s.byName[tool.Name] != nil {
 				slog.Warn("two tools have one name; the first is served", "tool", tool.Name)
-			} else if !matchesAny(s.options.DenyTools, tool.Name) {
+			} else if !tool.Matches(s.options.DenyTools...) {
 				s.listed, s.byName[tool.Name] = append(s.listed, tool), tool
 			}
 		}
@@ -214,7 +215,7 @@ func (s *Server) find(name string) *entry {
 
 func matchesAny(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		matched, _ := path.Match(glob, name)
+		matched, _ := path.Match(strings.ReplaceAll(glob, "/", "_"), strings.ReplaceAll(name, "/", "_")) // a * would stop at a slash
 		return matched
 	})
 }

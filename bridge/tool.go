@@ -63,7 +63,9 @@ type Tool struct {
 // Mounted describes a tool that another server runs. That server judges the
 // arguments, so the bridge mends them and refuses none.
 type Mounted struct {
-	Server     string
+	Server string
+	// FullName is the tool's name before it was made fit for hosts. Globs match it too.
+	FullName   string
 	Definition Object // listed as it is, but for the name
 }
 
@@ -85,6 +87,11 @@ func NewTool[Args any](tool Tool, run func(context.Context, *Call, Args) (Result
 		return run(ctx, call, args)
 	}
 	return tool
+}
+
+// Matches reports whether any of the globs names the tool.
+func (t *Tool) Matches(globs ...string) bool {
+	return matchesAny(globs, t.Name) || (t.Mounted != nil && matchesAny(globs, t.Mounted.FullName))
 }
 
 // Schema returns the schema of the tool's arguments.

@@ -22,7 +22,7 @@ func TestInstallIntoEveryHost(t *testing.T) {
 	} {
 		t.Run(host, func(t *testing.T) {
 			t.Parallel()
-			user := testkit.NewUser(t)
+			user := testkit.NewUser(t, "PS1=${unset:+(x)}")
 			original := "{\n  // mine\n  \"zebra\": 1,\n  \"apple\": 2\n}\n"
 			if host == "codex" {
 				original = "# mine\nzebra = 1\napple = 2\n"
@@ -55,6 +55,9 @@ func TestInstallKeepsTheRestOfOurEntryAndASymlink(t *testing.T) {
 	testkit.Must(t, os.Symlink(linked, filepath.Join(user.Dir, ".mcp.json")))
 	user.MustRun("install", "claude-code", "--project", "--tools", "")
 	testkit.Contains(t, testkit.ReadFile(t, linked), `"env": {"A": "1"}`, `"--tools="`)
+	inProject, err := os.ReadDir(user.Dir)
+	testkit.Must(t, err)
+	testkit.Equal(t, len(inProject), 1) // no backup for git to pick up
 	testkit.Contains(t, user.MustRun("doctor"), "not started", "doctor --project")
 	testkit.Contains(t, user.MustRun("doctor", "--project"), "it lists no tools")
 }
@@ -64,7 +67,9 @@ func TestInstallRefusals(t *testing.T) {
 	user := testkit.NewUser(t)
 	broken := testkit.WriteFile(t, filepath.Join(user.Home, ".cursor", "mcp.json"), "{\n  oops\n}")
 	testkit.Must(t, os.Mkdir(filepath.Join(user.Dir, "a$b"), 0o755))
+	testkit.WriteFile(t, filepath.Join(user.Home, ".claude.json"), `{"mcpServers": {"mcpbridge": {"url": "https://example.com/mcp"}}}`)
 	for command, want := range map[string]string{
+		"claude-code":                       "mcpbridge uninstall",
 		"cursor":                            broken + ": line 2",
 		"codex --api-key made-up":           "mcpbridge env set",
 		"codex --search-url http://h?key=1": "mcpbridge env set",

@@ -338,3 +338,13 @@ func TestLazyOffersFiveHundredToolsInTwoKilobytes(t *testing.T) {
 	user.Serve(append(flags, "--approve", "*", "--deny-tool", "ext_f__add")...).Fails("call_tool", sum, "no mounted tool")
 	testkit.Equal(t, len(user.Serve(append(flags, "--preload", "f")...).ToolNames()), 511)
 }
+
+func TestCallOutlastsAnEarlierFailure(t *testing.T) {
+	t.Parallel()
+	user := testkit.NewUser(t)
+	entry := args{"command": "sh", "args": []string{"-c", `test -e ready && sleep 0.5 && exec "$0"`, newFixture(t).program()}}
+	call := append(mounting(t, args{"f": entry}), "call", "ext_f__add", "a=1", "b=2")
+	testkit.Contains(t, user.Run(call...).Stderr, "f: failed: it exited with code 1")
+	testkit.WriteFile(t, filepath.Join(user.Dir, "ready"), "")
+	testkit.Equal(t, user.MustRun(call...), "3\n")
+}

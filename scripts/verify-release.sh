@@ -99,7 +99,7 @@ images() {
   "${buildah[@]}" commit -q --rm "$base" base
   cd "$scratch/clone"
   go mod download
-  local bud=("${buildah[@]}" bud -q --pull-never --isolation chroot -f packaging/container/Containerfile
+  local bud=("${buildah[@]}" bud -q --pull-never --isolation chroot --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 -f packaging/container/Containerfile
     -v "$(go env GOROOT):/usr/local/go" -v "$(go env GOMODCACHE):/modules" -v "$(go env GOCACHE):/cache"
     --build-arg GO_IMAGE=localhost/base --build-arg SHELL_IMAGE=localhost/base)
   "${bud[@]}" --target plain -t mcpbridge .

@@ -23,15 +23,7 @@ const liveListWait = 2 * time.Second
 type catalog struct{ *Gateway }
 
 func (c catalog) List(ctx context.Context, method mcp.MCPMethod) (definitions []bridge.JSON) {
-	ctx, cancel := context.WithTimeout(ctx, liveListWait)
-	defer cancel()
-	var refreshing sync.WaitGroup
-	for _, u := range c.upstreams {
-		if live := u.live(); live != nil && u.offered().Items != nil {
-			refreshing.Go(func() { _ = u.refresh(ctx, live, method) })
-		}
-	}
-	refreshing.Wait()
+	c.refresh(ctx, false, method)
 	if method == mcp.MethodPromptsList {
 		for _, prompt := range c.named(method) {
 			definitions = append(definitions, prompt.definition.With("name", jsonrpc.String(prompt.name)).Encode())
@@ -44,10 +36,27 @@ func (c catalog) List(ctx context.Context, method mcp.MCPMethod) (definitions []
 	return definitions
 }
 
+// refresh asks running servers for their lists, and starts those that must be listed.
+func (c catalog) refresh(ctx context.Context, onlyStarts bool, methods ...mcp.MCPMethod) {
+	ctx, cancel := context.WithTimeout(ctx, liveListWait)
+	defer cancel()
+	var refreshing sync.WaitGroup
+	for _, u := range c.upstreams {
+		if running := u.live() != nil; u.offered().Items != nil && (running && !onlyStarts || !running && u.mustList) {
+			refreshing.Go(func() {
+				if live, err := u.connect(ctx, nil); err == nil {
+					_ = u.refresh(ctx, live, methods...)
+				}
+			})
+		}
+	}
+	refreshing.Wait()
+}
+
 func (u *upstream) live() *client {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.current == nil || u.current.life.Err() != nil {
+	if !u.current.usable() {
 		return nil
 	}
 	return u.current
@@ -55,6 +64,7 @@ func (u *upstream) live() *client {
 
 func (c catalog) Serve(ctx context.Context, method mcp.MCPMethod, origin *bridge.Origin, host bridge.Host) (bridge.Object, error) {
 	r := request{method: method, host: host, origin: origin, params: origin.Params.Without("_meta", "requestState", "inputResponses")}
+	c.refresh(ctx, true, listMethods[1:]...)
 	subject := r.params
 	if method == mcp.MethodCompletionComplete {
 		subject = r.params.Object("ref")

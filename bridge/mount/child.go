@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// stuckWait is how long a child may leave its input unread before it counts as dead.
-	stuckWait = 30 * time.Second
+	// busyWait is how long a caller itself waits for a child to take its message.
+	busyWait = 100 * time.Millisecond
 	// exitWait is how long a child has to exit by itself once its input is closed.
 	exitWait = time.Second
 	// lastLines is how much of a child's stderr explains its end.
@@ -47,11 +47,13 @@ var inherited = []string{
 
 // child is the transport to a server that we started.
 type child struct {
+	client  *client
 	process *sandbox.Process
 	input   *os.File
-	writer  *jsonrpc.LineWriter
-	exited  chan struct{}
-	life    context.Context // the client's
+	// writing is held while a message is on its way, which to a busy child can be long.
+	writing  chan struct{}
+	patience time.Duration
+	exited   chan struct{}
 
 	mu        sync.Mutex
 	lastWords []string
@@ -76,7 +78,10 @@ func startChild(entry Entry, c *client) error {
 		closeAll(writers[0], readers[1], readers[2])
 		return err
 	}
-	t := &child{process: process, input: writers[0], writer: jsonrpc.NewLineWriter(writers[0]), exited: make(chan struct{}), life: c.life}
+	t := &child{
+		client: c, process: process, input: writers[0], writing: make(chan struct{}, 1),
+		patience: max(entry.timeout(), startWait), exited: make(chan struct{}),
+	}
 	c.transport = t
 	go t.supervise(c, readers[1], readers[2])
 	return nil
@@ -174,14 +179,34 @@ func (t *child) readLog(server string, stderr io.Reader) {
 	}
 }
 
-func (t *child) send(_ context.Context, message *jsonrpc.Message, _ map[string]string) error {
-	_ = t.input.SetWriteDeadline(time.Now().Add(stuckWait)) // Windows pipes have none
-	if err := t.writer.Send(message); err != nil {
+func (t *child) send(ctx context.Context, message *jsonrpc.Message, _ map[string]string) error {
+	select {
+	case t.writing <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	rest, err := t.write(append(message.Append(nil), '\n'), busyWait)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		go func() { // half a message cannot be taken back, but its caller may leave
+			if _, err := t.write(rest, t.patience); errors.Is(err, os.ErrDeadlineExceeded) {
+				t.client.end(fmt.Errorf("it was stopped, as it read no input for %s", t.patience))
+			}
+			<-t.writing
+		}()
+		return nil
+	}
+	if <-t.writing; err != nil {
 		t.process.Kill()
-		<-t.life.Done()
-		return notRun{context.Cause(t.life)}
+		<-t.client.life.Done()
+		return notRun{context.Cause(t.client.life)}
 	}
 	return nil
+}
+
+func (t *child) write(data []byte, wait time.Duration) (rest []byte, err error) {
+	_ = t.input.SetWriteDeadline(time.Now().Add(wait)) // Windows pipes have none
+	written, err := t.input.Write(data)
+	return data[written:], err
 }
 
 func (t *child) close() {

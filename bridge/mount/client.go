@@ -52,15 +52,18 @@ type client struct {
 	announce func(*jsonrpc.Message)
 	// manyHosts means that two requests may come from different people.
 	manyHosts bool
+	declared  bridge.JSON // our capabilities, for initialize
 
-	// Both are settled by the handshake.
+	// These are settled by the handshake.
 	revision     atomic.Value // string
 	capabilities bridge.Object
+	instructions string
 
 	life context.Context // its cause says why the connection ended
 	end  context.CancelCauseFunc
 
 	mu        sync.Mutex
+	retired   error // why it takes no more requests
 	lastID    int
 	flights   []*flight                     // oldest first
 	answering map[string]context.CancelFunc // the server's questions, by ID
@@ -104,6 +107,24 @@ func (c *client) stateless() bool { return c.speaks() >= mcp.ProtocolVersion2026
 func (c *client) close(cause error) {
 	c.end(cause)
 	c.transport.close()
+}
+
+// retire ends the connection once the requests under way have met their own fate.
+func (c *client) retire(cause error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.retired = cause; len(c.flights) == 0 {
+		c.end(cause)
+	}
+}
+
+func (c *client) usable() bool {
+	if c == nil {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.retired == nil && c.life.Err() == nil
 }
 
 // roundTrip sends a request once and returns its result.
@@ -209,6 +230,9 @@ func (c *client) land(f *flight) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.flights = slices.DeleteFunc(c.flights, func(other *flight) bool { return other == f })
+	if c.retired != nil && len(c.flights) == 0 {
+		c.end(c.retired)
+	}
 }
 
 // relayQueued passes a flight's notifications to its host, in the caller's

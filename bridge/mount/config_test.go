@@ -66,3 +66,20 @@ func FuzzConfig(f *testing.F) {
 		}
 	})
 }
+
+func TestPathsMeanWhatTheirHostMeant(t *testing.T) {
+	home, project := t.TempDir(), t.TempDir()
+	t.Setenv("HOME", home)
+	t.Chdir(project)
+	const entry = `{"a": {"command": "x", "args": [".", "./data", "$KEY"]}}`
+	history := `"\ud83d` + strings.Repeat(`\u001b[0m`, 20000) + `"`
+	for path, c := range map[string]struct{ text, want string }{
+		project + "/.vscode/mcp.json":   {entry, "PROJECT PROJECT/data $KEY"},
+		home + "/.gemini/settings.json": {entry, "${workspaceFolder} HOME/data ${KEY}"},
+		home + "/.claude.json":          {`{"history": ` + history + `, "projects": {"` + project + `": {"mcpServers": ` + entry + `}}}`, "PROJECT PROJECT/data $KEY"},
+	} {
+		entries, err := ReadConfig(testkit.WriteFile(t, path, c.text))
+		testkit.Must(t, err)
+		testkit.Equal(t, strings.NewReplacer(home, "HOME", project, "PROJECT").Replace(strings.Join(entries[0].Args, " ")), c.want)
+	}
+}

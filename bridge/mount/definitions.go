@@ -24,15 +24,15 @@ const (
 
 // exposedName is a tool's or prompt's name for hosts. It depends on nothing but
 // the two names, so it stays the same whatever else is mounted.
-func exposedName(server, own string, prefixed bool) string {
+func exposedName(server, own string, withPrefix bool) string {
 	compose := func(server string) string {
-		if prefixed {
-			return "ext_" + server + "__" + own
+		if withPrefix {
+			return prefixed(server, own)
 		}
 		return own
 	}
 	name := compose(server)
-	ambiguous := prefixed && strings.Contains(server+"_", "__")
+	ambiguous := withPrefix && strings.Contains(server+"_", "__")
 	if len(name) <= maxName && name == plainName(name) && !ambiguous {
 		return name
 	}
@@ -43,6 +43,8 @@ func exposedName(server, own string, prefixed bool) string {
 	sum := sha256.Sum256([]byte(server + "\x00" + own))
 	return fmt.Sprintf("%s_%x", name[:min(len(name), maxName-7)], sum[:3])
 }
+
+func prefixed(server, own string) string { return "ext_" + server + "__" + own }
 
 func plainName(name string) string {
 	return strings.Map(func(r rune) rune {

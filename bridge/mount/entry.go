@@ -41,6 +41,8 @@ type Entry struct {
 
 	// Fault is why the entry, as written, cannot be used.
 	Fault error `json:"-"`
+
+	expanded bool
 }
 
 // IsSelf reports whether the entry would mount mcpbridge in itself.
@@ -121,11 +123,12 @@ func (e Entry) mapText(change func(string) string) Entry {
 }
 
 // Expand returns the entry as it is launched, with its variables filled in. An
-// error names those that are not set.
+// error names those that are not set. An expanded entry is mounted as it is, with no cache.
 func (e Entry) Expand(getenv func(string) string) (Entry, error) {
-	if e.Fault != nil {
+	if e.Fault != nil || e.expanded {
 		return e, e.Fault
 	}
+	e.expanded = true
 	var missing []string
 	e = e.mapText(func(text string) string {
 		return expandVariables(userdir.Expand(text), func(reference string) string {
@@ -182,32 +185,46 @@ func expandVariables(text string, value func(reference string) string) string {
 	}
 }
 
+// hostFolders hold a host's settings for the folder around them.
+var hostFolders = []string{".vscode", ".cursor", ".gemini", ".codex"}
+
+const workspaceVariable = "${workspaceFolder}"
+
 // anchor resolves what in the entry refers to the folder of its file.
 func (e Entry) anchor(folder string) Entry {
-	replacements := []string{"${CLAUDE_PLUGIN_ROOT}", folder}
+	home, _ := os.UserHomeDir()
 	workspace := folder
-	if name := filepath.Base(folder); name == ".vscode" || name == ".cursor" {
+	if slices.Contains(hostFolders, filepath.Base(folder)) {
 		workspace = filepath.Dir(folder)
 	}
-	// In a user's own file the workspace is wherever the host runs, never the whole home folder.
-	if home, _ := os.UserHomeDir(); workspace != home && workspace != folder {
-		replacements = append(replacements, "${workspaceFolder}", workspace)
+	e = e.mapText(strings.NewReplacer("${CLAUDE_PLUGIN_ROOT}", folder).Replace)
+	if workspace != home && workspace != folder {
+		e = e.mapText(strings.NewReplacer(workspaceVariable, workspace).Replace)
 	}
-	e = e.mapText(strings.NewReplacer(replacements...).Replace)
+	resolve := func(path string) string {
+		beside := filepath.Join(folder, path)
+		switch _, err := os.Stat(beside); {
+		case filepath.Clean(path) == "." && workspace == home:
+			return workspaceVariable // in a user's own file that is wherever the host runs, never the whole home folder
+		case filepath.Clean(path) == "." || err != nil:
+			return filepath.Join(workspace, path)
+		}
+		return beside
+	}
 	relative := func(path string) bool {
 		return path != "" && !filepath.IsAbs(path) && !strings.ContainsAny(path[:1], `$~-/\`)
 	}
 	if relative(e.Cwd) {
-		e.Cwd = filepath.Join(folder, e.Cwd)
+		e.Cwd = resolve(e.Cwd)
 	}
 	if e.Cwd != "" {
 		return e // the command and its arguments start there
 	}
 	if relative(e.Command) && strings.ContainsAny(e.Command, `/\`) {
-		e.Command = filepath.Join(folder, e.Command)
+		e.Command = resolve(e.Command)
 	}
 	for i, arg := range e.Args {
-		if path := filepath.Join(folder, arg); relative(arg) && isPath(arg, path) {
+		if path := resolve(arg); relative(arg) && isPath(arg, path) {
 			e.Args[i] = path
 		}
 	}

@@ -23,8 +23,11 @@ import (
 	"github.com/mcpbridge/mcpbridge/internal/redact"
 )
 
-// firstListWait is how long a first tools/list waits for servers never seen before.
-const firstListWait = 5 * time.Second
+// How long a first tools/list waits for a server never seen before, and for one that failed to start last time.
+const (
+	firstListWait = 5 * time.Second
+	laterListWait = 250 * time.Millisecond
+)
 
 // Options configure a Gateway. The zero value is usable.
 type Options struct {
@@ -69,11 +72,13 @@ func Mount(server *bridge.Server, entries []Entry, options Options) *Gateway {
 	g.publish()
 	for _, u := range g.upstreams {
 		if known := u.offered(); known.Items == nil && u.entry.Fault == nil {
-			ready := make(chan struct{})
-			if known.Failure == "" {
-				server.Await(ready)
+			wait := firstListWait
+			if known.Failure != "" {
+				wait = laterListWait
 			}
-			g.background(func() { u.discover(ready) })
+			ready := make(chan struct{})
+			server.Await(ready)
+			g.background(func() { u.discover(ready, wait) })
 		}
 	}
 	return g
@@ -87,18 +92,23 @@ func (g *Gateway) load(written Entry) *upstream {
 		u.entry.Fault, u.failure = fault, fault
 		return u
 	}
-	u.cachePath = cachePathFor(u.entry)
-	u.listing = loadListing(u.cachePath)
+	if !written.expanded {
+		u.cachePath = cachePathFor(u.entry)
+		u.listing = loadListing(u.cachePath)
+		u.forgetOtherFolder()
+	}
 	return u
 }
 
 // discover lists a server that has never answered, trying until it does.
-func (u *upstream) discover(ready chan struct{}) {
+func (u *upstream) discover(ready chan struct{}, wait time.Duration) {
 	ctx := u.gateway.life
 	release := sync.OnceFunc(func() { close(ready) })
 	defer release()
-	defer time.AfterFunc(firstListWait, func() {
-		u.rememberFailure(fmt.Errorf("it did not answer within %s", firstListWait))
+	defer time.AfterFunc(wait, func() {
+		if u.offered().Failure == "" {
+			u.rememberFailure(fmt.Errorf("it did not answer within %s", wait))
+		}
 		release()
 	}).Stop()
 	for failures := 0; ; failures++ {
@@ -116,7 +126,7 @@ func (u *upstream) discover(ready chan struct{}) {
 }
 
 func (u *upstream) sync(ctx context.Context) error {
-	c, err := u.connect(ctx)
+	c, err := u.connect(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -141,7 +151,7 @@ func (g *Gateway) sync(ctx context.Context, cachedToo bool) []Status {
 			if errors.Is(err, context.DeadlineExceeded) {
 				err = errors.New("it did not answer in time")
 			}
-			if statuses[i] = u.status(); err != nil {
+			if statuses[i] = u.status(); err != nil && !errors.Is(err, context.Canceled) {
 				u.rememberFailure(err)
 				statuses[i].State, statuses[i].Error = "failed", redact.Likely(err.Error())
 			}
@@ -178,7 +188,7 @@ func (u *upstream) status() Status {
 		status.State, status.Error = "failed", redact.Likely(u.failure.Error())
 	case u.listing.Failure != "":
 		status.State, status.Error = "failed", u.listing.Failure
-	case u.current != nil && u.current.life.Err() == nil:
+	case u.current.usable():
 		status.State = "running"
 	case u.starting != nil:
 		status.State = "starting"
@@ -242,9 +252,11 @@ func (g *Gateway) publish() {
 }
 
 func (i item) tool() bridge.Tool {
+	server := i.upstream.entry.Name
 	tool := bridge.Tool{
 		Name: i.name, Description: i.definition.Text("description"), InputSchema: i.definition.Get("inputSchema"),
-		Timeout: bridge.NoTimeout, Mounted: &bridge.Mounted{Server: i.upstream.entry.Name, Definition: i.definition},
+		Timeout: bridge.NoTimeout,
+		Mounted: &bridge.Mounted{Server: server, FullName: prefixed(server, i.definition.Text("name")), Definition: i.definition},
 	}
 	if i.definition.Object("annotations").Bool("readOnlyHint") {
 		tool.Effect = bridge.ReadOnly

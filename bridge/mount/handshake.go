@@ -17,8 +17,15 @@ import (
 // discoverPatience is how long server/discover goes alone. Some older servers never answer it.
 const discoverPatience = 500 * time.Millisecond
 
-// Roots are left out: a server that is offered them drops the folders that its own arguments name.
-const sessionCapabilities = `{"elicitation":{"form":{},"url":{}},"sampling":{}}`
+// declarable is what a server with sessions is told that we can answer: what the
+// host can, or all if no one host is known. Roots are left out, since a server
+// that is offered them may drop the folders that its own arguments name.
+func declarable(host bridge.Host) bridge.JSON {
+	if host == nil {
+		return bridge.JSON(`{"elicitation":{"form":{},"url":{}},"sampling":{}}`)
+	}
+	return host.Capabilities().Only("elicitation", "sampling").Encode()
+}
 
 // dialect is how a server was last spoken to.
 type dialect struct {
@@ -27,13 +34,14 @@ type dialect struct {
 }
 
 // negotiate connects in the first way that works, beginning with the one that worked last.
-func (u *upstream) negotiate(ctx context.Context, last dialect) (*client, error) {
+func (u *upstream) negotiate(ctx context.Context, last dialect, declared bridge.JSON) (*client, error) {
 	older := last.Revision != "" && last.Revision < mcp.ProtocolVersion20260728
 	attempt := func(sse bool, handshake func(*client, context.Context) error) (*client, error) {
 		c, err := u.dial(ctx, sse)
 		if err != nil {
 			return nil, err
 		}
+		c.declared = declared
 		if err := handshake(c, ctx); err != nil {
 			c.close(err)
 			return nil, err
@@ -111,7 +119,7 @@ func (c *client) adopt(discovered bridge.Object) error {
 	if !slices.ContainsFunc(versions, func(v jsonrpc.Value) bool { return jsonrpc.Unquote(v) == mcp.ProtocolVersion20260728 }) {
 		return fmt.Errorf("it speaks only %s", discovered.Get("supportedVersions"))
 	}
-	c.capabilities = discovered.Object("capabilities")
+	c.capabilities, c.instructions = discovered.Object("capabilities"), discovered.Text("instructions")
 	c.revision.Store(mcp.ProtocolVersion20260728)
 	return nil
 }
@@ -119,12 +127,12 @@ func (c *client) adopt(discovered bridge.Object) error {
 func (c *client) initialize(ctx context.Context) error {
 	result, err := c.roundTrip(ctx, request{method: mcp.MethodInitialize, params: bridge.Object{}.
 		With("protocolVersion", jsonrpc.String(mcp.LATEST_LEGACY_PROTOCOL_VERSION)).
-		With("capabilities", jsonrpc.Value(sessionCapabilities)).
+		With("capabilities", c.declared).
 		With("clientInfo", clientInfo())})
 	if err != nil {
 		return err
 	}
-	c.capabilities = result.Object("capabilities")
+	c.capabilities, c.instructions = result.Object("capabilities"), result.Text("instructions")
 	c.revision.Store(min(result.Text("protocolVersion"), mcp.LATEST_LEGACY_PROTOCOL_VERSION))
 	return c.transport.send(ctx, &jsonrpc.Message{Method: "notifications/initialized"}, nil)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/redact"
 )
 
 const (
@@ -28,12 +29,16 @@ func (c *client) receiveData(data []byte, within jsonrpc.Value) {
 		items, _ = jsonrpc.ParseArray(data)
 	}
 	for _, item := range items {
-		if message, fault := jsonrpc.Parse(item); fault == nil {
+		message, fault := jsonrpc.Parse(item)
+		if fault == nil {
 			c.receive(message, within)
-		} else if message.ID != nil && message.Method == "" {
-			c.breakFlight(message.ID, errors.New("its answer is not valid JSON-RPC: "+fault.Message))
-		} else {
-			slog.Debug("a mounted server wrote something that is not JSON-RPC", "server", c.name, "text", bridge.Abbreviate(string(item), 200))
+			continue
+		}
+		slog.Debug("a mounted server wrote something that is not JSON-RPC", "server", c.name, "text", bridge.Abbreviate(redact.Known(string(item)), 200))
+		const edge = 200
+		head, tail := item[:min(len(item), edge)], item[max(len(item)-edge, 0):]
+		if item.Kind() == '{' && (bytes.Contains(head, []byte(`"result"`)) || bytes.Contains(head, []byte(`"error"`))) && bytes.Contains(item, []byte(`"jsonrpc"`)) {
+			c.breakFlight(jsonrpc.IDAtEdge(head, tail), errors.New("its answer is not valid JSON-RPC: "+fault.Message))
 		}
 	}
 }
@@ -49,7 +54,7 @@ func (c *client) receive(message *jsonrpc.Message, within jsonrpc.Value) {
 	case message.Method == "notifications/progress":
 		c.enqueue(message.Params.Get("progressToken"), message)
 	case message.Method == "notifications/message":
-		if suspects := c.suspects(within); len(suspects) == 1 || (len(suspects) > 1 && !c.manyHosts) {
+		if suspects := c.suspects(within); len(suspects) > 0 && !c.ambiguous(suspects) {
 			c.enqueue(suspects[0].id, message)
 		}
 	case message.Method == "notifications/cancelled":
@@ -105,10 +110,14 @@ func (c *client) suspects(within jsonrpc.Value) (suspects []*flight) {
 	return suspects
 }
 
+func (c *client) ambiguous(suspects []*flight) bool {
+	return c.manyHosts && slices.ContainsFunc(suspects, func(f *flight) bool { return f != suspects[0] && !bridge.SameHost(f.host, suspects[0].host) })
+}
+
 // attribute picks the request whose host is asked. Between several people it
 // waits for all but one to finish, since a wrong guess would show one's data to another.
 func (c *client) attribute(ctx context.Context, suspects []*flight) *flight {
-	for deadline := time.Now().Add(attributionWait); c.manyHosts && len(suspects) > 1; {
+	for deadline := time.Now().Add(attributionWait); c.ambiguous(suspects); {
 		if ctx.Err() != nil || time.Now().After(deadline) {
 			return nil
 		}

@@ -53,7 +53,8 @@ func (u *upstream) hear(message *jsonrpc.Message) {
 		case u.stale <- struct{}{}:
 		default:
 		}
-	case message.Method == mcp.MethodNotificationResourceUpdated:
+	case message.Method == mcp.MethodNotificationResourceUpdated,
+		message.Method == string(mcp.MethodNotificationElicitationComplete) && !u.gateway.options.ManyHosts:
 		u.gateway.server.Announce(message.Method, message.Params.Without("_meta"))
 	}
 }
@@ -125,7 +126,7 @@ func (u *upstream) listen(ctx context.Context, c *client) error {
 
 // setWatched subscribes to a resource, or unsubscribes.
 func (u *upstream) setWatched(ctx context.Context, method mcp.MCPMethod, params bridge.Object) (bridge.Object, error) {
-	c, err := u.connect(ctx)
+	c, err := u.connect(ctx, nil)
 	if err == nil && !c.stateless() {
 		_, err = u.send(ctx, request{method: method, params: params, silence: u.entry.timeout()})
 	}

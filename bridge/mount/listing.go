@@ -37,6 +37,10 @@ type listing struct {
 	dialect
 	// Items is nil for a server that has never answered.
 	Items map[mcp.MCPMethod][]jsonrpc.Value `json:"items,omitzero"`
+	// Instructions are the server's own advice on its use.
+	Instructions string `json:"instructions,omitempty"`
+	// Folder is where the server ran, on which its resources and prompts may depend.
+	Folder string `json:"folder,omitempty"`
 	// Failure is why it has not.
 	Failure string `json:"failure,omitempty"`
 }
@@ -52,11 +56,38 @@ func cachePathFor(entry Entry) string {
 }
 
 func loadListing(path string) *listing {
-	cached := new(listing)
-	if data, err := os.ReadFile(path); err != nil || jsonrpc.Unmarshal(data, cached) != nil {
-		return new(listing)
+	data, _ := os.ReadFile(path) // what is missing or torn is listed afresh
+	cached, _ := jsonrpc.ParseObject(data)
+	loaded := &listing{
+		dialect:      dialect{cached.Text("revision"), cached.Bool("sse")},
+		Instructions: cached.Text("instructions"), Folder: cached.Text("folder"), Failure: cached.Text("failure"),
 	}
-	return cached
+	if lists := cached.Object("items"); lists != nil {
+		loaded.Items = map[mcp.MCPMethod][]jsonrpc.Value{}
+		for _, method := range listMethods {
+			loaded.Items[method] = lists.Array(string(method))
+		}
+	}
+	return loaded
+}
+
+// workingFolder returns the folder that the server inherits from us, or "".
+func (u *upstream) workingFolder() (folder string) {
+	if u.entry.Command != "" && u.entry.Cwd == "" {
+		folder, _ = os.Getwd()
+	}
+	return folder
+}
+
+// forgetOtherFolder drops the resources and prompts that were listed for another project.
+func (u *upstream) forgetOtherFolder() {
+	if u.listing.Folder == u.workingFolder() {
+		return
+	}
+	for _, method := range listMethods[1:] {
+		u.mustList = u.mustList || len(u.listing.Items[method]) > 0
+		delete(u.listing.Items, method)
+	}
 }
 
 func (u *upstream) offered() *listing {
@@ -107,20 +138,31 @@ func (u *upstream) refresh(ctx context.Context, c *client, methods ...mcp.MCPMet
 		switch {
 		case err == nil && method == mcp.MethodToolsList:
 			fetched[method] = u.usableTools(items)
+			u.update(c, fetched) // at once, as the other lists may be slow
 		case err == nil:
 			fetched[method] = items
 		case method == mcp.MethodToolsList:
 			return err
+		case ctx.Err() == nil:
+			slog.Warn("a mounted server's list is left out", "server", u.entry.Name, "method", method, "error", err)
 		}
 	}
+	delete(fetched, mcp.MethodToolsList)
+	u.update(c, fetched)
+	return nil
+}
+
+func (u *upstream) update(c *client, fetched map[mcp.MCPMethod][]jsonrpc.Value) {
 	_, overSSE := c.transport.(*legacySSE)
-	next := &listing{dialect: dialect{c.speaks(), overSSE}, Items: map[mcp.MCPMethod][]jsonrpc.Value{}}
+	next := &listing{
+		dialect: dialect{c.speaks(), overSSE}, Instructions: c.instructions, Folder: u.workingFolder(),
+		Items: map[mcp.MCPMethod][]jsonrpc.Value{},
+	}
 	u.remembering.Lock()
 	defer u.remembering.Unlock()
 	maps.Copy(next.Items, u.offered().Items)
 	maps.Copy(next.Items, fetched)
 	u.remember(next)
-	return nil
 }
 
 // list follows a list's pages to the end.

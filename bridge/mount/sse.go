@@ -54,7 +54,7 @@ func openSSE(ctx context.Context, r remote, c *client) error {
 func (t *legacySSE) send(ctx context.Context, message *jsonrpc.Message, _ map[string]string) error {
 	response, err := t.do(ctx, http.MethodPost, t.endpoint, message.Append(nil), nil)
 	if failure, ok := errors.AsType[*statusError](err); ok && failure.status == http.StatusNotFound {
-		t.client.end(errSessionLost)
+		t.client.retire(errSessionLost)
 		return notRun{err}
 	} else if err != nil {
 		return err

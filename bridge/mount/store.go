@@ -72,7 +72,7 @@ func editStore(ctx context.Context, change func(text []byte, servers jsonrpc.Obj
 		return err
 	}
 	return store.Locked(ctx, file, func() error {
-		_, err := store.Edit(file, func(text []byte) ([]byte, error) {
+		_, err := store.Edit(file, file+store.BackupSuffix, func(text []byte) ([]byte, error) {
 			document, err := parseDocument(text)
 			if err != nil {
 				return nil, err

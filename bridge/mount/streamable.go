@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -86,12 +87,14 @@ func (t *streamable) explain(err error, hadSession bool) error {
 	if !ok {
 		return err
 	}
-	// The specification says 404 for an unknown session; many servers say 400.
-	if hadSession && (failure.status == http.StatusNotFound || failure.status == http.StatusBadRequest) {
-		t.client.end(errSessionLost)
+	// The specification says 404 for an unknown session; many servers say 400, and why.
+	reason := strings.ToLower(string(failure.body))
+	aboutSession := failure.status == http.StatusBadRequest && (strings.Contains(reason, "session") || strings.Contains(reason, "not initialized"))
+	if hadSession && (failure.status == http.StatusNotFound || aboutSession) {
+		t.client.retire(errSessionLost)
 		return notRun{err}
 	}
-	if message, fault := jsonrpc.Parse(failure.body); fault == nil && message.Error != nil && t.client.stateless() {
+	if message, fault := jsonrpc.Parse(failure.body); fault == nil && message.Error != nil && t.client.speaks() != "" {
 		return message.Error
 	}
 	return err

@@ -44,7 +44,7 @@ func mountedTools(ctx context.Context, call *bridge.Call) []bridge.Tool {
 }
 
 type listArgs struct {
-	Server string `json:"server,omitempty" desc:"Only this server"`
+	Server string `json:"server,omitempty" desc:"Only this server, with its instructions"`
 	Query  string `json:"query,omitempty" desc:"Words for what you need; gives the 20 best matches"`
 	bridge.Paged
 }
@@ -65,6 +65,11 @@ func (g *Gateway) listTools(ctx context.Context, call *bridge.Call, args listArg
 	}
 	if text.Len() == 0 {
 		return bridge.Result{}, fmt.Errorf("no server is named %q; call with no arguments for the list", args.Server)
+	}
+	for _, u := range g.upstreams {
+		if instructions := u.offered().Instructions; strings.EqualFold(u.entry.Name, args.Server) && instructions != "" {
+			fmt.Fprintf(&text, "\nIts instructions:\n%s\n", instructions)
+		}
 	}
 	if args.Query != "" {
 		matches := rank.Best(args.Query, tools, func(tool bridge.Tool) (string, string) { return tool.Name, tool.Description })

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 	lastBackoff  = time.Minute
 	// maxRounds bounds how often one request is asked for more input.
 	maxRounds = 32
+	// relayedState marks a server's requestState, which the bridge would take for its own if that server is a bridge too.
+	relayedState = "relayed."
 )
 
 var errClosed = errors.New("the bridge is shutting down")
@@ -31,6 +34,7 @@ type upstream struct {
 	gateway   *Gateway
 	entry     Entry // expanded
 	cachePath string
+	mustList  bool // it has resources or prompts, but the cached ones are not for this folder
 
 	mu       sync.Mutex
 	listing  *listing // never nil, never changed in place
@@ -48,23 +52,27 @@ type upstream struct {
 
 // start is one attempt to connect, shared by all who wait for it.
 type start struct {
-	done   chan struct{}
-	client *client
-	err    error
+	declared bridge.JSON
+	done     chan struct{}
+	client   *client
+	err      error
 }
 
-// connect returns the live connection, starting the server if need be.
-func (u *upstream) connect(ctx context.Context) (*client, error) {
+// connect returns the live connection, starting the server if need be. host, who wants it, may be nil.
+func (u *upstream) connect(ctx context.Context, host bridge.Host) (*client, error) {
+	if u.gateway.options.ManyHosts {
+		host = nil
+	}
 	u.mu.Lock()
 	switch c := u.current; {
-	case c != nil && c.life.Err() == nil:
+	case c.usable():
 		u.mu.Unlock()
 		return c, nil
 	case u.entry.Fault != nil:
 		u.mu.Unlock()
 		return nil, u.entry.Fault
 	case u.starting == nil:
-		attempt := &start{done: make(chan struct{})}
+		attempt := &start{declared: declarable(host), done: make(chan struct{})}
 		if !u.gateway.background(func() { u.start(attempt) }) {
 			u.mu.Unlock()
 			return nil, errClosed
@@ -103,7 +111,7 @@ func (u *upstream) dial(ctx context.Context, sse bool) (c *client, err error) {
 func (u *upstream) send(ctx context.Context, r request) (result bridge.Object, err error) {
 	for range 2 {
 		var c *client
-		if c, err = u.connect(ctx); err != nil {
+		if c, err = u.connect(ctx, r.host); err != nil {
 			return nil, fmt.Errorf("the server %q is unavailable: %s", u.entry.Name, err.Error())
 		}
 		if !c.stateless() {
@@ -130,9 +138,15 @@ func (u *upstream) forward(ctx context.Context, r request) (bridge.Object, error
 	original := r.params
 	if hostRetries {
 		r.params = slices.Concat(r.params, r.origin.Params.Only("requestState", "inputResponses"))
+		if state, wrapped := strings.CutPrefix(r.params.Text("requestState"), relayedState); wrapped {
+			r.params = r.params.With("requestState", jsonrpc.String(state))
+		}
 	}
 	for range maxRounds {
 		result, err := u.send(ctx, r)
+		if state := result.Text("requestState"); hostRetries && state != "" {
+			result = result.With("requestState", jsonrpc.String(relayedState+state))
+		}
 		if err != nil || hostRetries {
 			return result, err
 		}
@@ -172,7 +186,7 @@ func (u *upstream) start(attempt *start) {
 	case backingOff:
 		attempt.err = fmt.Errorf("%w (it is tried again after %s)", failure, pause.Round(time.Second))
 	case sleep(ctx, pause):
-		attempt.client, attempt.err = u.negotiate(ctx, last.dialect)
+		attempt.client, attempt.err = u.negotiate(ctx, last.dialect, attempt.declared)
 	default:
 		attempt.err = errClosed
 	}

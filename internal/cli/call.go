@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
@@ -29,9 +30,12 @@ func (c callCommand) Run(ctx context.Context, a *app) error {
 	if err := a.build(ctx); err != nil {
 		return err
 	}
+	if _, known := a.server.Tool(c.Tool); !known && a.gateway != nil && strings.HasPrefix(c.Tool, "ext_") {
+		a.awaitTool(ctx, c.Tool)
+	}
 	result, err := a.server.Call(ctx, bridge.Request{Tool: c.Tool, Arguments: arguments, Host: new(terminalHost)})
 	if err != nil {
-		return c.explain(ctx, a.server, err)
+		return c.explain(ctx, a, err)
 	}
 	for _, image := range result.Images {
 		fmt.Printf("[image: %s, %d bytes]\n", image.MIMEType, len(image.Data))
@@ -47,14 +51,30 @@ func (c callCommand) Run(ctx context.Context, a *app) error {
 	return nil
 }
 
+// awaitTool gives servers that are slow to start their time, as this process has no later call.
+func (a *app) awaitTool(ctx context.Context, tool string) {
+	ctx, cancel := context.WithTimeout(ctx, warmWait)
+	defer cancel()
+	go func() {
+		a.gateway.Warm(ctx)
+		cancel()
+	}()
+	for _, known := a.server.Tool(tool); !known && ctx.Err() == nil; _, known = a.server.Tool(tool) {
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
 // explain turns the error for a tool that is not served into a usage error.
-func (c callCommand) explain(ctx context.Context, server *bridge.Server, err error) error {
+func (c callCommand) explain(ctx context.Context, a *app, err error) error {
 	var names []string
-	for _, tool := range server.Tools(ctx) {
+	for _, tool := range a.server.Tools(ctx) {
 		names = append(names, tool.Name)
 	}
 	if slices.Contains(names, c.Tool) || errors.Is(err, context.Canceled) {
 		return err
+	}
+	if a.gateway != nil {
+		reportFailures(a.gateway.Statuses())
 	}
 	return usageErrorf("%w; these flags serve [%s], and --tools, --fs-root, --sqlite, --allow-shell, --agents and --servers add more",
 		err, bridge.Abbreviate(strings.Join(names, ", "), 400))

@@ -40,6 +40,23 @@ func (c hostChoice) resolve() (hosts.Host, string, error) {
 	return host, path, nil
 }
 
+// edit changes a host's file. A project's may hold keys and be ignored by git, so its copy is kept elsewhere.
+func (c hostChoice) edit(path string, change func([]byte) ([]byte, error)) (changed bool, err error) {
+	backup := path + store.BackupSuffix
+	if c.Project {
+		folder, err := userdir.State()
+		if err != nil {
+			return false, err
+		}
+		backup = filepath.Join(folder, "backups", fmt.Sprintf("%08x-%s", bridge.Stamp(path), filepath.Base(path)))
+	}
+	_, missing := os.Stat(path)
+	if changed, err = store.Edit(path, backup, change); changed && err == nil && missing == nil {
+		fmt.Printf("The previous text is in %s\n", backup)
+	}
+	return changed, err
+}
+
 type installCommand struct {
 	hostChoice
 	Print bool `env:"-" help:"Show the entry, and change nothing."`
@@ -66,7 +83,10 @@ func (c installCommand) Run(ctx context.Context, a *app, line *kong.Context) err
 	if err := a.validate(ctx); err != nil {
 		return err
 	}
-	changed, err := store.Edit(path, func(text []byte) ([]byte, error) { return host.Set(text, command) })
+	if old, found := entryIn(path); found && old.URL != "" {
+		return fmt.Errorf("%s has an entry %s for a remote server; rename it, or remove it with mcpbridge uninstall", path, hosts.EntryName)
+	}
+	changed, err := c.edit(path, func(text []byte) ([]byte, error) { return host.Set(text, command) })
 	if err != nil {
 		return fmt.Errorf("%w. Mend it, or add by hand what --print shows", err)
 	}
@@ -76,8 +96,12 @@ func (c installCommand) Run(ctx context.Context, a *app, line *kong.Context) err
 		fmt.Printf("%s already has this entry.\n", path)
 	}
 	// Starting the entry also caches its agents and servers, so the host's first start is quick.
+	installed, found := entryIn(path)
+	if !found || c.Project { // the variables in a project's file are not ours to trust
+		installed = mount.Entry{Name: hosts.EntryName, Command: command[0], Args: command[1:]}
+	}
 	var report findings
-	examineEntry(ctx, host, installedEntry(path, command, c.Project), &report)
+	examineEntry(ctx, host, installed, &report)
 	for i := range report {
 		report[i].Scope = "As " + host.Name + " will start it"
 	}
@@ -85,13 +109,13 @@ func (c installCommand) Run(ctx context.Context, a *app, line *kong.Context) err
 	return nil
 }
 
-// installedEntry returns the entry just written, with the variables that the user's own file adds to it.
-func installedEntry(path string, command []string, project bool) mount.Entry {
-	entries, _ := mount.ReadConfig(path)
-	if found, err := pickServers(entries, []string{hosts.EntryName}); err == nil && !project {
-		return found[0]
+func entryIn(path string) (mount.Entry, bool) {
+	entries, _ := mount.ReadConfig(path) // the edit reports a file that does not parse
+	found, err := pickServers(entries, []string{hosts.EntryName})
+	if err != nil {
+		return mount.Entry{}, false
 	}
-	return mount.Entry{Name: hosts.EntryName, Command: command[0], Args: command[1:]}
+	return found[0], true
 }
 
 // validate finds the usage errors that serving would, without starting a mounted server.
@@ -200,7 +224,7 @@ func (c uninstallCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	changed, err := store.Edit(path, host.Remove)
+	changed, err := c.edit(path, host.Remove)
 	switch {
 	case err != nil:
 		return err

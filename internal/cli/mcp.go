@@ -68,6 +68,16 @@ func printStatuses(statuses []mount.Status, asJSON bool) error {
 	return nil
 }
 
+func reportFailures(statuses []mount.Status) (failed bool) {
+	for _, status := range statuses {
+		if status.Error != "" {
+			fmt.Fprintf(os.Stderr, "%s: failed: %s\n", status.Name, status.Error)
+			failed = true
+		}
+	}
+	return failed
+}
+
 type mcpAddCommand struct {
 	Sources []string `arg:"" sep:"none" help:"Files, JSON such as '{\"time\":{\"command\":\"uvx\",\"args\":[\"mcp-server-time\"]}}', or - for stdin."`
 	NoSync  bool     `env:"-" help:"Do not start the servers now to learn their tools."`
@@ -199,11 +209,8 @@ func (a *app) storedTools(ctx context.Context, names ...string) (tools []bridge.
 	a.mountAlone(entries)
 	ctx, cancel := context.WithTimeout(ctx, warmWait)
 	defer cancel()
-	for _, status := range a.gateway.Warm(ctx) {
-		if status.Error != "" {
-			fmt.Fprintf(os.Stderr, "%s: failed: %s\n", status.Name, status.Error)
-			err = errReported
-		}
+	if reportFailures(a.gateway.Warm(ctx)) {
+		err = errReported
 	}
 	return slices.DeleteFunc(a.server.Tools(ctx), func(tool bridge.Tool) bool { return tool.Mounted == nil }), err
 }

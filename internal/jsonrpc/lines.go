@@ -58,16 +58,16 @@ func (r *LineReader) readLine() ([]byte, error) {
 		case errors.Is(err, bufio.ErrBufferFull):
 			parts = append(parts, bytes.Clone(part))
 		case size > MaxMessage:
-			return nil, &TooLongError{ID: idAtEdge(parts[0], append(parts[1], part...))}
+			return nil, &TooLongError{ID: IDAtEdge(parts[0], append(parts[1], part...))}
 		default:
 			return bytes.Join(append(parts, part), nil), err
 		}
 	}
 }
 
-// idAtEdge finds the id of a message of which only the two ends were kept, so
-// that its sender gets an answer instead of waiting for ever.
-func idAtEdge(head, tail []byte) Value {
+// IDAtEdge finds, from its two ends, the id of a message that cannot be parsed,
+// so that nobody waits for ever on its account.
+func IDAtEdge(head, tail []byte) Value {
 	const id = `"id"\s*:\s*(-?\d+|"[\w.:-]*")\s*`
 	const scalars = `(?:"\w+"\s*:\s*"[\w./]*"\s*,\s*)*`
 	if match := regexp.MustCompile(`^\s*\{\s*` + scalars + id + `,`).FindSubmatch(head); match != nil {

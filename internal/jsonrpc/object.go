@@ -32,6 +32,9 @@ type Object []Member
 // JavaScript peers cut strings between surrogates, which must not fail a message.
 var lenient = jsontext.AllowInvalidUTF8(true)
 
+// What is only passed on may repeat a name. The last one counts, as in JavaScript.
+var repeating = jsontext.AllowDuplicateNames(true)
+
 var errNotObject = errors.New("not a JSON object")
 
 // scanner walks one encoded value in place.
@@ -47,7 +50,7 @@ var scanners = sync.Pool{New: func() any { return new(scanner) }}
 func scan(data []byte, read func(*scanner) error) error {
 	s := scanners.Get().(*scanner)
 	s.data, s.input = data, *bytes.NewBuffer(data)
-	s.Reset(&s.input, lenient)
+	s.Reset(&s.input, lenient, repeating)
 	err := read(s)
 	if err == nil && len(bytes.TrimSpace(data[s.InputOffset():])) > 0 {
 		err = errors.New("text after the JSON value")
@@ -140,12 +143,18 @@ func ParseArray(data []byte) (items []Value, err error) {
 
 // Get returns the named value, or nil.
 func (o Object) Get(name string) Value {
-	for _, member := range o {
-		if member.Name == name {
-			return member.Value
-		}
+	if i := o.index(name); i >= 0 {
+		return o[i].Value
 	}
 	return nil
+}
+
+func (o Object) index(name string) int {
+	i := len(o) - 1
+	for i >= 0 && o[i].Name != name {
+		i--
+	}
+	return i
 }
 
 // Text returns the named string, or "" if it is missing or of another type.
@@ -176,7 +185,7 @@ func (o Object) With(name string, value Value) Object {
 		return o
 	}
 	changed := append(make(Object, 0, len(o)+1), o...)
-	if i := slices.IndexFunc(o, func(m Member) bool { return m.Name == name }); i >= 0 {
+	if i := o.index(name); i >= 0 {
 		changed[i].Value = value
 		return changed
 	}
@@ -255,7 +264,9 @@ func Unquote(value Value) string {
 }
 
 // Marshal encodes a Go value, with map keys sorted.
-func Marshal(v any) (Value, error) { return json.Marshal(v, lenient, json.Deterministic(true)) }
+func Marshal(v any) (Value, error) {
+	return json.Marshal(v, lenient, repeating, json.Deterministic(true))
+}
 
 // MustMarshal is Marshal for the program's own types, which always encode.
 func MustMarshal(v any) Value {

@@ -20,13 +20,11 @@ func (p *Pending) Expect(id Value) (response <-chan *Message, forget func()) {
 	return arrival, func() { p.take(id) }
 }
 
-// Deliver hands a response over and reports whether anyone waited for it.
-func (p *Pending) Deliver(response *Message) bool {
-	arrival := p.take(response.ID)
-	if arrival != nil {
+// Deliver hands a response over, if anyone waits for it.
+func (p *Pending) Deliver(response *Message) {
+	if arrival := p.take(response.ID); arrival != nil {
 		arrival <- response
 	}
-	return arrival != nil
 }
 
 func (p *Pending) take(id Value) chan *Message {

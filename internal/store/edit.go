@@ -10,13 +10,13 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-// BackupSuffix ends the name of the copy that Edit keeps.
+// BackupSuffix ends the name of a file's previous text.
 const BackupSuffix = ".mcpbridge-backup"
 
 // Edit rewrites a hand-edited file, keeping its mode, its byte-order mark and a
-// private copy of what it held. A missing file is empty, and is made private.
+// private copy at backup. A missing file is empty, and is made private.
 // If change fails or alters nothing, the file is not touched.
-func Edit(path string, change func(text []byte) ([]byte, error)) (changed bool, err error) {
+func Edit(path, backup string, change func(text []byte) ([]byte, error)) (changed bool, err error) {
 	original, err := readBounded(path)
 	exists := !errors.Is(err, fs.ErrNotExist)
 	if err != nil && exists {
@@ -39,7 +39,7 @@ func Edit(path string, change func(text []byte) ([]byte, error)) (changed bool, 
 	mode := fs.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
-		if err := Write(path+BackupSuffix, original, 0o600); err != nil {
+		if err := Write(backup, original, 0o600); err != nil {
 			return false, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -71,18 +72,21 @@ func ParseJSON(text []byte) (hujson.Value, error) {
 }
 
 func nestsTooDeep(text []byte) bool {
-	depth := 0
-	for _, b := range text {
-		switch b {
-		case '[', '{':
-			if depth++; depth > maxDepth {
-				return true
-			}
-		case ']', '}':
+	depth, quoted := 0, false
+	for i := 0; i < len(text) && depth <= maxDepth; i++ {
+		switch b := text[i]; {
+		case b == '"' || b == '\n':
+			quoted = b == '"' && !quoted
+		case quoted && b == '\\':
+			i++
+		case quoted:
+		case b == '[' || b == '{':
+			depth++
+		case b == ']' || b == '}':
 			depth = max(depth-1, 0)
 		}
 	}
-	return false
+	return depth > maxDepth
 }
 
 // DecodeJSON decodes JSON with comments into v. Names match in any letter
@@ -94,7 +98,8 @@ func DecodeJSON(text []byte, v any) error {
 	}
 	document.Standardize() // keeps offsets
 	standard := document.Pack()
-	err = json.Unmarshal(standard, v, json.MatchCaseInsensitiveNames(true))
+	// JavaScript writes half of a cut emoji as an escape, which is valid; bytes of another encoding are not.
+	err = json.Unmarshal(standard, v, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(utf8.Valid(standard)))
 	lineAt := func(offset int64) int {
 		return 1 + bytes.Count(standard[:min(int(offset), len(standard))], []byte("\n"))
 	}
