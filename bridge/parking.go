@@ -15,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/warm"
 )
 
 // From 2026-07-28 on, a server asks by ending the request with input_required,
@@ -85,11 +86,11 @@ func (x *exchange) interact(ctx context.Context, work interaction) (Object, erro
 	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	r := &resumable{cancel: cancel, questions: make(chan question), finished: make(chan struct{})}
 	r.current.Store(x)
-	go func() {
+	warm.Go(func() {
 		defer cancel()
 		defer close(r.finished)
 		r.result, r.err = work(detached, origin, r)
-	}()
+	})
 	return x.attend(ctx, r)
 }
 

@@ -7,19 +7,16 @@ import (
 	"io"
 	"net"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/warm"
 )
 
-const (
-	// stopWait is how long cancelled calls get to clean up when serving is stopped.
-	stopWait      = 2 * time.Second
-	maxStandingBy = 4
-)
+// stopWait is how long cancelled calls get to clean up when serving is stopped.
+const stopWait = 2 * time.Second
 
 // stream serves one host over a pair of byte streams, one message a line.
 type stream struct {
@@ -31,8 +28,6 @@ type stream struct {
 	unfinished sync.WaitGroup
 	inputEnded chan struct{}
 	inputErr   error
-	turn       chan struct{}
-	standing   atomic.Int32
 }
 
 // Serve answers the messages read from in on out. When in ends it answers the
@@ -42,7 +37,7 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	defer stop(nil)
 	t := &stream{
 		input: jsonrpc.NewLineReader(in), output: jsonrpc.NewLineWriter(out), stop: stop,
-		inputEnded: make(chan struct{}), turn: make(chan struct{}),
+		inputEnded: make(chan struct{}),
 	}
 	t.session = s.newSession(t.inputEnded)
 	defer s.attach(t.interests)()
@@ -52,8 +47,8 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 			_ = t.send(announcement)
 		}
 	})
-	t.unfinished.Add(1) // for the input, until it ends
-	go t.takeTurns(serving)
+	t.unfinished.Add(1)
+	go t.serveNext(serving)
 
 	answered := make(chan struct{})
 	go func() {
@@ -80,42 +75,18 @@ func (t *stream) awaitCancelled() {
 	}
 }
 
-// takeTurns reads up to the next request, hands the reading to another goroutine
-// and runs the request itself, which spares each call the wait for a thread to
-// wake. Then it stands by for another turn, as its stack has already grown.
-func (t *stream) takeTurns(ctx context.Context) {
-	for {
-		finish := t.nextWork(ctx)
-		if finish == nil {
-			close(t.inputEnded)
-			t.unfinished.Done()
-			return
-		}
-		t.unfinished.Add(1)
-		select {
-		case t.turn <- struct{}{}:
-		default:
-			go t.takeTurns(ctx)
-		}
-		finish()
-		t.unfinished.Done()
-		if !t.standBy() {
-			return
-		}
+// serveNext reads up to the next request, leaves the reading to another goroutine
+// and runs the request itself, which spares each call the wait for a thread to wake.
+func (t *stream) serveNext(ctx context.Context) {
+	defer t.unfinished.Done()
+	finish := t.nextWork(ctx)
+	if finish == nil {
+		close(t.inputEnded)
+		return
 	}
-}
-
-func (t *stream) standBy() bool {
-	defer t.standing.Add(-1)
-	if t.standing.Add(1) > maxStandingBy {
-		return false
-	}
-	select {
-	case <-t.turn:
-		return true
-	case <-t.inputEnded:
-		return false
-	}
+	t.unfinished.Add(1)
+	warm.Go(func() { t.serveNext(ctx) })
+	finish()
 }
 
 // nextWork reads until a line leaves work to do. It returns nil when input or serving has ended.

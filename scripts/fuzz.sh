@@ -8,7 +8,7 @@ failed=0
 for package in $(go list "${packages[@]:-./...}"); do
   for target in $(go test -list '^Fuzz' "$package" | grep '^Fuzz' || true); do
     echo "== $package $target"
-    go test -run '^$' -fuzz "^$target\$" -fuzztime "${1:-2m}" "$package" | tail -n 12 || failed=1
+    go test -run '^$' -fuzz "^$target\$" -fuzztime "${1:-2m}" -fuzzminimizetime 1x "$package" | tail -n 12 || failed=1
   done
 done
 exit $failed

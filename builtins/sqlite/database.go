@@ -16,6 +16,7 @@ import (
 	lib "modernc.org/sqlite/lib"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/warm"
 	"github.com/mcpbridge/mcpbridge/internal/userdir"
 	"github.com/mcpbridge/mcpbridge/sandbox"
 )
@@ -109,7 +110,7 @@ func (db *database) read(ctx context.Context, work func(*conn) (bridge.Result, e
 	}
 	var result bridge.Result
 	done := make(chan error, 1)
-	go func() {
+	warm.Go(func() {
 		defer func() {
 			if cause := recover(); cause != nil {
 				slog.Error("panic", "in", "SQLite", "cause", cause, "stack", string(debug.Stack()))
@@ -126,7 +127,7 @@ func (db *database) read(ctx context.Context, work func(*conn) (bridge.Result, e
 			db.putBack(r)
 		}
 		done <- err
-	}()
+	})
 	select {
 	case err := <-done:
 		return result, err

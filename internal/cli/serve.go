@@ -31,6 +31,7 @@ func (serveCommand) Run(ctx context.Context, a *app) error {
 	if err := a.build(ctx); err != nil {
 		return err
 	}
+	relaxCollector()
 	if a.flags.HTTP.Address != "" {
 		return a.serveHTTP(ctx)
 	}
