@@ -29,6 +29,15 @@ func (o Options) Check() error {
 	return err
 }
 
+// EngineNames returns the engines that a query goes to, in order.
+func (o Options) EngineNames() (names []string) {
+	services, _ := o.services()
+	for _, s := range services {
+		names = append(names, s.name)
+	}
+	return names
+}
+
 func allEngines() []engine {
 	return []engine{brave(), serper(), tavily(), exa(), searxng(), duckDuckGo()}
 }

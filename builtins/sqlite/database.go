@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -44,7 +45,7 @@ type reader struct {
 	file fs.FileInfo // what was at the path when it was opened; nil if it must not be used again
 }
 
-func openDatabase(given string, writable bool) (*database, error) {
+func openDatabase(given string, options Options) (*database, error) {
 	path, err := filepath.Abs(userdir.Expand(given))
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
@@ -58,20 +59,24 @@ func openDatabase(given string, writable bool) (*database, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil, errors.New("not a regular file")
 	}
-	if err := checkHeader(path); err != nil {
+	if err := checkHeader(path, options.Unshared); err != nil {
 		return nil, err
 	}
 	base := filepath.Base(given)
 	return &database{
-		name: cmp.Or(strings.TrimSuffix(base, filepath.Ext(base)), base), given: given, path: path, writable: writable,
+		name: cmp.Or(strings.TrimSuffix(base, filepath.Ext(base)), base), given: given, path: path, writable: options.Write,
 		release: sandbox.Reserve(path, path+"-wal", path+"-shm", path+"-journal"),
 		readers: make(chan struct{}, maxReaders), writers: make(chan struct{}, 1),
 	}, nil
 }
 
-// checkHeader has SQLite read the file, since closing it any other way would
-// drop this process's locks. As immutable, it waits for no writer and makes no file.
-func checkHeader(path string) error {
+// checkHeader refuses a file that is no database. Closing one that the process
+// has open elsewhere would drop its locks, so then SQLite does the reading: as
+// immutable, it waits for no writer and makes no file.
+func checkHeader(path string, unshared bool) error {
+	if unshared && hasMagic(path) {
+		return nil
+	}
 	c, err := connect(path, immutable)
 	if err != nil {
 		return err
@@ -81,6 +86,17 @@ func checkHeader(path string) error {
 		return err
 	}
 	return nil
+}
+
+func hasMagic(path string) bool {
+	const magic = "SQLite format 3\x00"
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, err := io.ReadAll(io.LimitReader(file, int64(len(magic))))
+	return err == nil && (len(head) == 0 || string(head) == magic) // an empty file is an empty database
 }
 
 func (db *database) close() {

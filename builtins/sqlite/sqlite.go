@@ -18,6 +18,9 @@ import (
 
 // Options adjust the tools. The zero value is read-only.
 type Options struct {
+	// Unshared promises that nothing else in this process has the files open.
+	// Open then need not start SQLite, which costs 2 MB before the first query.
+	Unshared bool
 	// Write adds sqlite_execute.
 	Write bool
 }
@@ -36,7 +39,7 @@ func Open(paths []string, options Options) (*Databases, error) {
 	}
 	d := &Databases{options: options}
 	for _, given := range paths {
-		db, err := openDatabase(given, options.Write)
+		db, err := openDatabase(given, options)
 		if err != nil {
 			d.Close()
 			return nil, fmt.Errorf("%s: %w", given, err)

@@ -72,6 +72,7 @@ func (a *app) startServer() error {
 		if err != nil {
 			return usageErrorf("--audit-log: %w", err)
 		}
+		f.Files.protect = append(f.Files.protect, f.AuditLog)
 		options.Audit = audit // unbuffered, and left open for calls that end during shutdown
 	}
 	a.server = bridge.NewServer(options)

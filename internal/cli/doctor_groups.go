@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
-	"github.com/mcpbridge/mcpbridge/builtins/search"
 	"github.com/mcpbridge/mcpbridge/builtins/sqlite"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 	"github.com/mcpbridge/mcpbridge/internal/userdir"
@@ -17,8 +16,7 @@ import (
 
 func (a *app) examineWeb(_ context.Context, report *findings) {
 	if a.flags.names("search") {
-		options := search.Options{Engines: cleanList(a.flags.Web.SearchEngine), URL: a.flags.Web.SearchURL, Getenv: a.getenv}
-		report.ok("search", "asks %s; no query was sent", strings.Join(options.EngineNames(), ", then "))
+		report.ok("search", "asks %s; no query was sent", strings.Join(a.searchOptions().EngineNames(), ", then "))
 	}
 }
 

@@ -28,9 +28,6 @@ func (f *fileFlags) rootOptions() sandbox.RootOptions {
 
 func (a *app) addFiles(context.Context) error {
 	f := &a.flags.Files
-	if a.flags.AuditLog != "" {
-		f.protect = append(f.protect, a.flags.AuditLog)
-	}
 	if len(f.FsRoot)+len(f.ReadRoot) == 0 {
 		if a.flags.names("filesystem") {
 			return usageErrorf("--tools filesystem needs --fs-root DIR or --read-root DIR")

@@ -22,7 +22,7 @@ func (a *app) addSQLite(context.Context) error {
 	default:
 		return nil
 	}
-	databases, err := sqlite.Open(f.Files, sqlite.Options{Write: f.Write && !a.flags.Files.ReadOnly})
+	databases, err := sqlite.Open(f.Files, sqlite.Options{Unshared: true, Write: f.Write && !a.flags.Files.ReadOnly})
 	if err != nil {
 		return usageErrorf("--sqlite %w", err)
 	}

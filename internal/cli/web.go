@@ -31,11 +31,15 @@ func (a *app) addWeb(context.Context) error {
 		a.server.Add(fetch.Tools(fetch.Options{Network: network, UserAgent: f.UserAgent, RespectRobots: f.RespectRobots})...)
 	}
 	if a.flags.names("search") {
-		options := search.Options{Engines: cleanList(f.SearchEngine), URL: f.SearchURL, Getenv: a.getenv}
+		options := a.searchOptions()
 		if err := options.Check(); err != nil {
 			return usageErrorf("%w", err)
 		}
 		a.server.Add(search.Tools(options)...)
 	}
 	return nil
+}
+
+func (a *app) searchOptions() search.Options {
+	return search.Options{Engines: cleanList(a.flags.Web.SearchEngine), URL: a.flags.Web.SearchURL, Getenv: a.getenv}
 }
