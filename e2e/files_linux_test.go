@@ -14,17 +14,6 @@ import (
 	"github.com/mcpbridge/mcpbridge/internal/testkit"
 )
 
-// killRounds is how many times a test kills the server; MCPBRIDGE_TEST_KILLS sets it.
-func killRounds(t *testing.T) int {
-	given := os.Getenv("MCPBRIDGE_TEST_KILLS")
-	if given == "" {
-		return 6
-	}
-	rounds, err := strconv.Atoi(given)
-	testkit.Must(t, err)
-	return rounds
-}
-
 // killDuring makes one call to its end, queues more, and kills the server while it works on them.
 func killDuring(t *testing.T, host *testkit.Host, random *rand.Rand, call func(n int) (tool string, arguments args)) {
 	started := time.Now()
@@ -62,7 +51,7 @@ func TestKilledFileWritesLeaveWholeFiles(t *testing.T) {
 		return content
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for round := range killRounds(t) {
+	for round := range testkit.Count("MCPBRIDGE_TEST_KILLS", 6) {
 		before := mustBeWhole()
 		killDuring(t, user.Serve("--fs-root", "."), random, func(n int) (string, args) {
 			if n%2 == 0 {

@@ -139,3 +139,12 @@ func TestBashCompletion(t *testing.T) {
 		testkit.Equal(t, strings.TrimSpace(string(output)), want)
 	}
 }
+
+func TestAHostFindsKeysInAMovedFolder(t *testing.T) {
+	t.Parallel()
+	user := testkit.NewUser(t, "XDG_CONFIG_HOME="+t.TempDir())
+	user.MustRun("env", "set", "BRAVE_API_KEY=made-up-key")
+	user.MustRun("install", "codex")
+	_, inCodex, _ := strings.Cut(user.MustRun("doctor"), "codex: ")
+	testkit.Contains(t, inCodex, "asks brave;")
+}

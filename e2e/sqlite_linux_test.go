@@ -21,7 +21,7 @@ func TestKilledTransactionsApplyWholeOrNotAtAll(t *testing.T) {
 				testkit.Equal(t, sqliteShell(t, filepath.Join(user.Dir, "app.db"))("PRAGMA journal_mode = wal;"), mode)
 			}
 			random := rand.New(rand.NewPCG(3, 4))
-			for round := range killRounds(t) {
+			for round := range testkit.Count("MCPBRIDGE_TEST_KILLS", 6) {
 				killDuring(t, user.Serve("--sqlite", "app.db", "--sqlite-write"), random, func(int) (string, args) {
 					return "sqlite_execute", args{"sql": "UPDATE t SET version = version + 2; UPDATE t SET version = version - 1; INSERT INTO log VALUES (?)", "params": []int{round}}
 				})

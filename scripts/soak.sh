@@ -4,4 +4,4 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 MCPBRIDGE_TEST_CALLS=${MCPBRIDGE_TEST_CALLS:-200000} MCPBRIDGE_TEST_KILLS=${MCPBRIDGE_TEST_KILLS:-500} \
-  go test -count=1 -timeout 30m -v -run 'Soak|Kills|FullDisk' ./e2e
+  go test -count=1 -timeout 30m -v -run 'Soak|Kills|Killed|FullDisk' ./e2e

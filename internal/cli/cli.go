@@ -74,6 +74,9 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := chosen.setFolders(); err != nil {
+		return err
+	}
 	startLogging(slog.LevelInfo, chosen.Verbose)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

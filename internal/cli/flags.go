@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,6 +20,7 @@ type flags struct {
 	Approve   []string `placeholder:"GLOB" help:"Let agents and call_tool use these tools without asking."`
 	MaxOutput int      `default:"24000" placeholder:"BYTES" help:"The most text in one built-in result; the rest is paged. Default: 24000."`
 	AuditLog  string   `type:"path" placeholder:"FILE" help:"Append one JSON line for each call."`
+	XDG       []string `name:"xdg" sep:"none" placeholder:"NAME=DIR" help:"Set XDG_CONFIG_HOME, XDG_STATE_HOME or XDG_CACHE_HOME, for hosts that drop them. install adds this where you have set one."`
 	Verbose   bool     `help:"Write debug logs to stderr."`
 
 	Web    webFlags    `embed:"" group:"Fetch and search"`
@@ -48,6 +51,19 @@ func (f *flags) check() error {
 			if _, err := path.Match(glob, ""); err != nil {
 				return usageErrorf("%s %q: %w", flag, glob, err)
 			}
+		}
+	}
+	return nil
+}
+
+func (f *flags) setFolders() error {
+	for _, variable := range f.XDG {
+		name, folder, _ := strings.Cut(variable, "=")
+		if !slices.Contains([]string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"}, name) || !filepath.IsAbs(folder) {
+			return usageErrorf("--xdg takes XDG_CONFIG_HOME, XDG_STATE_HOME or XDG_CACHE_HOME, then = and an absolute path")
+		}
+		if err := os.Setenv(name, folder); err != nil {
+			return usageErrorf("--xdg: %w", err)
 		}
 	}
 	return nil

@@ -135,7 +135,7 @@ func entryCommand(line *kong.Context, host hosts.Host) ([]string, error) {
 		return nil, err
 	}
 	command := []string{program}
-	var seen []string
+	seen := []string{"xdg"} // it has taken effect, and comes back below
 	for _, step := range line.Path {
 		flag := step.Flag
 		if flag == nil || step.Resolved || slices.Contains(seen, flag.Name) || !slices.Contains(line.Model.Flags, flag) {
@@ -150,6 +150,10 @@ func entryCommand(line *kong.Context, host hosts.Host) ([]string, error) {
 	}
 	if limit := host.MaxOutput; limit > 0 && limit < bridge.DefaultMaxOutput && !slices.Contains(seen, "max-output") {
 		command = append(command, "--max-output", strconv.Itoa(limit))
+	}
+	// Or the server would miss the keys stored from this shell, and undo there would miss its copies.
+	for _, variable := range userdir.Moved() {
+		command = append(command, "--xdg", variable)
 	}
 	return command, nil
 }

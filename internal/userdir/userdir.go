@@ -7,17 +7,46 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
+// base is a folder that holds one of ours.
+type base struct {
+	variable        string
+	platformDefault func() (string, error)
+}
+
+var (
+	config = base{"XDG_CONFIG_HOME", os.UserConfigDir}
+	cache  = base{"XDG_CACHE_HOME", os.UserCacheDir}
+	state  = base{"XDG_STATE_HOME", userStateDir}
+)
+
 // Config is where stored keys, servers and tokens live.
-func Config() (string, error) { return folder("XDG_CONFIG_HOME", os.UserConfigDir) }
+func Config() (string, error) { return config.folder() }
 
 // Cache is for what can be fetched or built again.
-func Cache() (string, error) { return folder("XDG_CACHE_HOME", os.UserCacheDir) }
+func Cache() (string, error) { return cache.folder() }
 
 // State is for undo copies.
-func State() (string, error) { return folder("XDG_STATE_HOME", userStateDir) }
+func State() (string, error) { return state.folder() }
+
+// Moved returns, as NAME=value, the variables without which a process would look in other folders than this one does.
+func Moved() (variables []string) {
+	home, _ := os.UserHomeDir()
+	for b, onLinux := range map[*base]string{&config: ".config", &cache: ".cache", &state: ".local/state"} {
+		usual := filepath.Join(home, onLinux)
+		if runtime.GOOS != "linux" {
+			usual, _ = b.platformDefault()
+		}
+		if value := os.Getenv(b.variable); filepath.IsAbs(value) && filepath.Clean(value) != usual {
+			variables = append(variables, b.variable+"="+value)
+		}
+	}
+	slices.Sort(variables)
+	return variables
+}
 
 // Expand replaces a leading ~ with the home folder, as hosts start us with no shell to do it.
 func Expand(path string) string {
@@ -29,15 +58,15 @@ func Expand(path string) string {
 	return filepath.Join(home, rest)
 }
 
-func folder(variable string, platformDefault func() (string, error)) (string, error) {
-	base := os.Getenv(variable)
-	if !filepath.IsAbs(base) {
+func (b base) folder() (string, error) {
+	path := os.Getenv(b.variable)
+	if !filepath.IsAbs(path) {
 		var err error
-		if base, err = platformDefault(); err != nil {
-			return "", fmt.Errorf("set %s to an absolute path: %w", variable, err)
+		if path, err = b.platformDefault(); err != nil {
+			return "", fmt.Errorf("set %s to an absolute path: %w", b.variable, err)
 		}
 	}
-	return filepath.Join(base, "mcpbridge"), nil
+	return filepath.Join(path, "mcpbridge"), nil
 }
 
 func userStateDir() (string, error) {
