@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -128,8 +127,7 @@ func TestAHugeLogIsReadInBoundedMemory(t *testing.T) {
 	testkit.Equal(t, host.Text("read_file", args{"path": "log", "tail": 1}), "mark 2048\n")
 	testkit.Equal(t, host.Text("read_file", args{"path": "log", "offset": 14000, "limit": 1}), "mark 2000\n")
 	testkit.Equal(t, host.Text("grep", args{"pattern": "mark 2000"}), "log:14000:mark 2000")
-	_, peak, _ := strings.Cut(testkit.ReadFile(t, fmt.Sprintf("/proc/%d/status", host.Process.Process.Pid)), "VmHWM:")
-	if kilobytes, _ := strconv.Atoi(strings.Fields(peak)[0]); kilobytes > 200<<10 {
+	if kilobytes := statusField(host.Process.Process.Pid, "VmHWM"); kilobytes > 200<<10 {
 		t.Errorf("the server reached %d KB", kilobytes)
 	}
 }

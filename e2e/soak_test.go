@@ -50,7 +50,8 @@ func nextSoakCall(random *rand.Rand, client, n int, site string) soakCall {
 	case roll < 85:
 		return soakCall{"find_files", args{"pattern": "lines.*"}, "lines.txt"}
 	case roll < 95:
-		return soakCall{"fetch_url", args{"url": site + "/" + mark}, "page " + mark}
+		page := fmt.Sprintf("c%dn%d", client, n%100) // with no end of pages, the cache would still be filling
+		return soakCall{"fetch_url", args{"url": site + "/" + page}, "page " + page}
 	case roll < 97:
 		return soakCall{"write_file", args{"path": fmt.Sprint("client", client), "content": mark}, fmt.Sprint("client", client)}
 	case roll < 99:
@@ -170,7 +171,7 @@ func soak(t *testing.T, calls int, overHTTP bool) {
 		end = footprintOf(host.Process.Process.Pid)
 		return end.descriptors <= midway.descriptors+3*soakClients && end.processes <= midway.processes
 	})
-	if end.residentKB > midway.residentKB*3/2+(20<<10) && !testing.Short() {
+	if end.residentKB > midway.residentKB+(10<<10) && calls >= 20000 { // a short run is still warming up
 		t.Errorf("memory grew from %d to %d KB", midway.residentKB, end.residentKB)
 	}
 	answered := map[string]bool{}
