@@ -74,10 +74,18 @@ func (m *mender) value(s *shape, given JSON, path string) JSON {
 		m.fault("%q must be of type %s, not %s", path, s.kind, Abbreviate(string(given), 40))
 		return given
 	case s.kind == "object" && (s.closed || s.fields != nil):
-		members, _ := jsonrpc.ParseObject(value)
+		members, err := jsonrpc.ParseObject(value)
+		if err != nil {
+			m.fault("%q: %v", path, err)
+			return value
+		}
 		return m.object(s, members, path+".").Encode()
 	case s.kind == "array" && s.items != nil && s.items.kind != "":
-		items, _ := jsonrpc.ParseArray(value)
+		items, err := jsonrpc.ParseArray(value)
+		if err != nil {
+			m.fault("%q: %v", path, err)
+			return value
+		}
 		for i, item := range items {
 			items[i] = m.value(s.items, item, path+"["+strconv.Itoa(i)+"]")
 		}
@@ -132,7 +140,7 @@ func (e *entry) arguments(given JSON) (Object, error) {
 		object, _ := coerce("object", given)
 		var err error
 		if members, err = jsonrpc.ParseObject(object); err != nil {
-			return nil, fmt.Errorf("the arguments must be a JSON object (%s)", e.argumentShape().validNames())
+			return nil, fmt.Errorf("the arguments must be a JSON object (%s): %w", e.argumentShape().validNames(), err)
 		}
 	}
 	var m mender

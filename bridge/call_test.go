@@ -77,6 +77,7 @@ func TestWrongArgumentsAreRefusedWithTheWayForward(t *testing.T) {
 	host.Fails("sample", args{"query": "q", "count": 0, "wait": 61}, "at least 1", "at most 60")
 	host.Fails("sample", args{"query": "q", "order": "sideways"}, "one of up, down")
 	host.Fails("sample", args{"query": "q", "edits": []args{{"new": "x"}}}, `"edits[0].new"`, `"edits[0].old" is required`)
+	host.Fails("sample", args{"query": "q", "edits": make([]int, 200_001)}, "limit of 200,000")
 	host.Fails("bare", args{"x": 1}, "takes none")
 	host.Fails("typed", args{"code": "abc"}, "pattern")
 	testkit.Equal(t, host.Text("typed", args{"code": "ABC", "n": "4"})+host.Text("bare", nil), "ranran")

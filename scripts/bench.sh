@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Times mcpbridge beside its peers and prints a Markdown table. Linux only.
-# Usage: [MCPBRIDGE_TEST_DATA=DIR] scripts/bench.sh [SUITE...]
+# Usage: [MCPBRIDGE_TEST_DATA=DIR] scripts/bench.sh [-chart FILE] [SUITE...]
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 

@@ -35,7 +35,13 @@ var lenient = jsontext.AllowInvalidUTF8(true)
 // What is only passed on may repeat a name. The last one counts, as in JavaScript.
 var repeating = jsontext.AllowDuplicateNames(true)
 
-var errNotObject = errors.New("not a JSON object")
+// maxEntries bounds an object or array that is split, as each entry costs many times its bytes.
+const maxEntries = 200_000
+
+var (
+	errNotObject = errors.New("not a JSON object")
+	errTooMany   = errors.New("an object or array is over the limit of 200,000 entries")
+)
 
 // scanner walks one encoded value in place.
 type scanner struct {
@@ -82,7 +88,7 @@ func (s *scanner) members(read func(name string) error) error {
 	if open.Kind() != '{' {
 		return errNotObject
 	}
-	for {
+	for range maxEntries + 1 {
 		name, err := s.ReadToken()
 		if err != nil || name.Kind() == '}' {
 			return err
@@ -91,6 +97,7 @@ func (s *scanner) members(read func(name string) error) error {
 			return err
 		}
 	}
+	return errTooMany
 }
 
 func (s *scanner) object() (Object, error) {
@@ -126,6 +133,9 @@ func ParseArray(data []byte) (items []Value, err error) {
 		}
 		_, err := s.ReadToken()
 		for err == nil && s.PeekKind() != ']' {
+			if len(items) == maxEntries {
+				return errTooMany
+			}
 			var item Value
 			item, err = s.value()
 			items = append(items, item)

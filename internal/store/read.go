@@ -21,8 +21,11 @@ import (
 // configuration, which holds its history, reaches tens of megabytes.
 const MaxSize = 64 << 20
 
-// maxDepth keeps a file of nothing but brackets from exhausting the parser's stack.
-const maxDepth = 10000
+// These keep a file of nothing but brackets or commas from exhausting the parser's stack or the memory.
+const (
+	maxDepth  = 10000
+	maxValues = 2_000_000
+)
 
 // ReadText returns a file as UTF-8, following its byte-order mark if it has one.
 func ReadText(path string) ([]byte, error) {
@@ -61,8 +64,8 @@ func ParseJSON(text []byte) (hujson.Value, error) {
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(text, LineEnding(text)...) // ends a line comment on the last line
 	}
-	if nestsTooDeep(text) {
-		return hujson.Value{}, fmt.Errorf("nested more than %d deep", maxDepth)
+	if err := checkExtent(text); err != nil {
+		return hujson.Value{}, err
 	}
 	document, err := hujson.Parse(text)
 	if err != nil {
@@ -71,9 +74,9 @@ func ParseJSON(text []byte) (hujson.Value, error) {
 	return document, nil
 }
 
-func nestsTooDeep(text []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(text) && depth <= maxDepth; i++ {
+func checkExtent(text []byte) error {
+	depth, values, quoted := 0, 0, false
+	for i := 0; i < len(text); i++ {
 		switch b := text[i]; {
 		case b == '"' || b == '\n':
 			quoted = b == '"' && !quoted
@@ -81,12 +84,17 @@ func nestsTooDeep(text []byte) bool {
 			i++
 		case quoted:
 		case b == '[' || b == '{':
-			depth++
+			depth, values = depth+1, values+1
+		case b == ',':
+			values++
 		case b == ']' || b == '}':
 			depth = max(depth-1, 0)
 		}
+		if depth > maxDepth || values > maxValues {
+			return fmt.Errorf("it is over the limit of %d values, nested %d deep", maxValues, maxDepth)
+		}
 	}
-	return depth > maxDepth
+	return nil
 }
 
 // DecodeJSON decodes JSON with comments into v. Names match in any letter

@@ -11,8 +11,8 @@ import (
 
 // TOMLAsJSON converts a document, so that one reader serves both formats. An error gives the line.
 func TOMLAsJSON(text []byte) ([]byte, error) {
-	if nestsTooDeep(text) {
-		return nil, fmt.Errorf("nested more than %d deep", maxDepth)
+	if err := checkExtent(text); err != nil {
+		return nil, err
 	}
 	document := map[string]any{}
 	err := toml.Unmarshal(text, &document)

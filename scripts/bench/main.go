@@ -52,24 +52,32 @@ func (f figure) String() string {
 	return fmt.Sprintf("%.3g %s", f.value, f.unit)
 }
 
-func (r row) String() string {
-	ratio, ratioText, goal, met := r.theirs.value/r.ours.value, "", "", true
+// ratio is how many times better ours is.
+func (r row) ratio() float64 {
 	if r.moreIsGood {
-		ratio = 1 / ratio
+		return r.ours.value / r.theirs.value
 	}
+	return r.theirs.value / r.ours.value
+}
+
+func (r row) met() bool {
+	return (r.atLeast == 0 || r.ratio() >= r.atLeast) && (r.atMost.unit == "" || r.ours.value <= r.atMost.value)
+}
+
+func (r row) String() string {
+	ratio, goal := "", ""
 	if r.peer != "" {
-		ratioText = fmt.Sprintf("%.2f×", ratio)
+		ratio = fmt.Sprintf("%.3g×", r.ratio())
 	}
-	switch {
-	case r.atLeast > 0:
-		goal, met = fmt.Sprintf("≥ %.2g×", r.atLeast), ratio >= r.atLeast
-	case r.atMost.unit != "":
-		goal, met = "≤ "+r.atMost.String(), r.ours.value <= r.atMost.value
+	if r.atLeast > 0 {
+		goal = fmt.Sprintf("≥ %.2g×", r.atLeast)
+	} else if r.atMost.unit != "" {
+		goal = "≤ " + r.atMost.String()
 	}
-	if !met {
+	if !r.met() {
 		goal += " **missed**"
 	}
-	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s |", r.work, r.ours, r.peer, r.theirs, ratioText, goal)
+	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s |", r.work, r.ours, r.peer, r.theirs, ratio, goal)
 }
 
 func (b *bench) report(r row) {
@@ -133,6 +141,7 @@ func main() {
 	flag.StringVar(&b.binary, "binary", "", "the mcpbridge to time")
 	flag.StringVar(&b.peers, "peers", "", "where the peers are installed")
 	flag.StringVar(&b.data, "data", "", "the folder of public test data")
+	chartPath := flag.String("chart", "", "where to write an SVG of the ratios")
 	flag.Parse()
 	b.work = must(os.MkdirTemp("", "mcpbridge-bench-"))
 	defer os.RemoveAll(b.work)
@@ -150,5 +159,8 @@ func main() {
 			log.Panicf("no suite is named %q", name)
 		}
 		suites[name](b)
+	}
+	if *chartPath != "" {
+		check(os.WriteFile(*chartPath, chart(b.rows), 0o644))
 	}
 }

@@ -44,7 +44,7 @@ func benchCore(b *bench) {
 	}{{"default flags", nil}, {"every group enabled", everything}} {
 		took, resident := b.startUp(100, "fetch_url", b.binary, start.flags...)
 		b.report(row{work: "Spawn to `tools/list`, " + start.about, ours: took, peer: peer, theirs: peerTook, atMost: figure{8, "ms"}})
-		b.report(row{work: "Resident then", ours: resident, peer: peer, theirs: peerResident, atMost: figure{18, "MB"}})
+		b.report(row{work: "Resident then, " + start.about, ours: resident, peer: peer, theirs: peerResident, atMost: figure{18, "MB"}})
 	}
 
 	type echoArgs struct {
