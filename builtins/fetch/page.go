@@ -65,7 +65,7 @@ func (d *document) readMain(p *page, fragment string) {
 	case content.IsWholePage:
 		d.notes = append(d.notes, "no main content stood out, so this is the whole page")
 	case content.LacksComments:
-		d.notes = append(d.notes, "readers' comments are left out; selector=body gives the whole page")
+		d.notes = append(d.notes, "readers' comments or reviews are left out; selector=body gives the whole page")
 	}
 }
 

@@ -25,7 +25,7 @@ func pageOf(t testing.TB, source string) *download {
 // Each testdata/NAME.html is a kind of page, and NAME.md is all that should come of it.
 func TestKindsOfPage(t *testing.T) {
 	pages, _ := filepath.Glob("testdata/*.html")
-	testkit.Equal(t, len(pages), 6)
+	testkit.Equal(t, len(pages), 7)
 	for _, path := range pages {
 		t.Run(path, func(t *testing.T) {
 			doc, err := convert(t.Context(), pageOf(t, testkit.ReadFile(t, path)), &request{})
@@ -70,6 +70,8 @@ func TestNamesDoNotOutweighContent(t *testing.T) {
 		`<main>` + long + `<table><tr><th>Share<th>Note<tr><td class=share>5%<td class=comments>kept</table></main>`,
 		`<main>` + long + long + `<div class=signature>f()</div><div class=comment><p>kept ` + sentence + `</p></div></main>`,
 		`<main>` + long + `<div class=member-signature>kept()</div></main>`,
+		`<main>` + long + long + `<div class=section id=Comments><h2>Comments</h2><p>kept ` + sentence + `</p></div></main>`,
+		`<i itemtype=https://schema.org/Product></i><h1>Boots</h1><div>` + strings.Repeat(`<div><a href=/p><img src=/p.jpg>A kept boot</a> $10</div>`, 4) + `</div>` + long,
 		`<svg><template><path/></template></svg><p>kept`,
 		strings.Repeat("<div><font>line", 2000) + "kept",
 	} {
@@ -98,6 +100,9 @@ var badPages = map[string]func(scale float64) string{
 	},
 	"many posts": func(x float64) string {
 		return repeat(`<div class=post><a class=author href=/u>Al</a><div class=postbody>`+sentence+`</div></div>`, 20_000*x) + "<div class=postbody>end"
+	},
+	"unnamed posts": func(x float64) string {
+		return "<link rel=canonical href=/forum/1>" + repeat(`<div class=a><a href=/u/1>Al</a><div class=b>`+sentence+`</div></div>`, 20_000*x) + "<div class=a><div class=b>end"
 	},
 	"many trailers": func(x float64) string {
 		return "<p>" + sentence + "</p>" + repeat("<h2>Related</h2><div>x</div>", 50_000*x) + "end"

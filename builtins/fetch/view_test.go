@@ -85,6 +85,8 @@ func TestFind(t *testing.T) {
 	}
 	testkit.Contains(t, find(s.serve("/table", htmlType, "<table><tr><th>Code<th>Cause"+table.String()), "E1500"), "| Code | Cause |\n| --- | --- |\n", "| E1500 | cause1500 |")
 	testkit.Contains(t, find(s.serve("/terms", htmlType, "<h1>os</h1><dl>"+terms.String()), "call77"), "## os\n\n**os.call77(path)**\n\nThe river")
+	long := "<h1>open(path[, mode])</h1><dl><dt>mode<dd>" + strings.Repeat("<p>"+sentence, 60) + "<p>Appending is atomic."
+	testkit.Contains(t, find(s.serve("/long", htmlType, long), "atomic"), "## open(path[, mode])\n\n**mode**\n\n…\n\n", "Appending")
 	testkit.Contains(t, find(s.serve("/json", "application/json", "["+strings.Repeat(`{"k":"v"},`, 50000)+`{"k":"needle"}]`), "needle"), `{"k":"needle"}`)
 	text = find(s.serve("/zh.md", "text/plain; charset=utf-8", "# 安装\n下载文件。\n\n超时\n====\n可以设置连接超时时间。\n"), "连接超时")
 	testkit.Equal(t, bodyOf(text), "## 超时\n\n可以设置连接超时时间。")
@@ -101,6 +103,7 @@ func TestFragments(t *testing.T) {
 		s.url + "/moved#c2":  "## Chapter 2\n",
 		notes + "#usage-1":   "## Usage\nsecond",
 		notes + "#whats-new": "## What's new?",
+		s.serve("/late", htmlType, "<p>"+sentence+"<h2>rm(path)<a id=rm href=#rm>#</a></h2><p>Removes.") + "#rm":       "## rm(path)\n",
 		s.serve("/a.go", "text/plain", "a\nb\nc\n") + "#L2-L3":                                                         "b\nc\n",
 		s.serve("/aside", htmlType, "<main><p>"+sentence+sentence+"</main><footer id=legal>Terms</footer>") + "#legal": "Terms",
 	} {

@@ -9,55 +9,74 @@ import (
 	"unicode"
 )
 
-// The usual BM25 constants, and what a word in a title counts for.
+// MaxTerms is how many words of a query count.
+const MaxTerms = 32
+
+// The BM25 constants, and what a word in a title counts for.
 const (
 	saturation   = 1.2
-	lengthWeight = 0.75
+	lengthWeight = 0.5
 	titleWeight  = 3
-	maxTerms     = 32
 )
+
+// Document is what BM25 needs to know of a text.
+type Document struct {
+	Counts []float64 // for each term of the query; a weak match counts for less than 1
+	Length int       // in any one unit
+}
+
+// Scores returns each document's BM25 score, which is 0 if it has none of the terms.
+func Scores(documents []Document) []float64 {
+	if len(documents) == 0 {
+		return nil
+	}
+	holders, totalLength := make([]float64, len(documents[0].Counts)), 0
+	for _, document := range documents {
+		totalLength += document.Length
+		for term, count := range document.Counts {
+			holders[term] += min(count, 1)
+		}
+	}
+	scores, total := make([]float64, len(documents)), float64(len(documents))
+	for i, document := range documents {
+		damping := saturation * (1 - lengthWeight + lengthWeight*float64(document.Length)*total/float64(max(totalLength, 1)))
+		for term, count := range document.Counts {
+			if count > 0 {
+				scores[i] += math.Log(1+(total-holders[term]+0.5)/(holders[term]+0.5)) * count / (count + damping)
+			}
+		}
+	}
+	return scores
+}
 
 // Best returns the items that match any word of the query, best first.
 func Best[T any](query string, items []T, describe func(T) (title, body string)) []T {
 	terms := slices.Compact(slices.Sorted(slices.Values(words(query))))
-	terms = terms[:min(len(terms), maxTerms)]
-	type scored struct {
-		item          T
-		counts        []float64
-		length, score float64
-	}
-	var matches []scored
-	holders, totalLength := make([]float64, len(terms)), 0.0
-	for _, item := range items {
+	terms = terms[:min(len(terms), MaxTerms)]
+	documents := make([]Document, len(items))
+	for i, item := range items {
 		title, body := describe(item)
-		candidate := scored{item: item, counts: make([]float64, len(terms))}
+		documents[i].Counts = make([]float64, len(terms))
 		for weight, text := range map[float64]string{titleWeight: title, 1: body} {
 			for _, word := range words(text) {
-				candidate.length++
-				if i, found := slices.BinarySearch(terms, word); found {
-					candidate.counts[i] += weight
+				documents[i].Length++
+				if term, found := slices.BinarySearch(terms, word); found {
+					documents[i].Counts[term] += weight
 				}
 			}
 		}
-		totalLength += candidate.length
-		for i, count := range candidate.counts {
-			holders[i] += min(count, 1)
-		}
-		if slices.ContainsFunc(candidate.counts, func(count float64) bool { return count > 0 }) {
-			matches = append(matches, candidate)
+	}
+	scores := Scores(documents)
+	var order []int
+	for i, score := range scores {
+		if score > 0 {
+			order = append(order, i)
 		}
 	}
-	total := float64(len(items))
-	for m := range matches {
-		damping := saturation * (1 - lengthWeight + lengthWeight*matches[m].length*total/totalLength)
-		for i, count := range matches[m].counts {
-			matches[m].score += math.Log(1+(total-holders[i]+0.5)/(holders[i]+0.5)) * count / (count + damping)
-		}
-	}
-	slices.SortStableFunc(matches, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
-	best := make([]T, len(matches))
-	for i, match := range matches {
-		best[i] = match.item
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	best := make([]T, len(order))
+	for place, i := range order {
+		best[place] = items[i]
 	}
 	return best
 }

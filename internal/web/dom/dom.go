@@ -84,6 +84,16 @@ func Text(n *html.Node, limit int) string {
 	return strings.TrimSpace(strings.ToValidUTF8(string(text), ""))
 }
 
+// Words is Text with a space between n's children, which often only a style sheet keeps apart.
+func Words(n *html.Node, limit int) (words string) {
+	for child := n.FirstChild; child != nil && len(words) < limit; child = child.NextSibling {
+		if !IsUnreadable(child) {
+			words = strings.TrimSpace(words + " " + Text(child, limit))
+		}
+	}
+	return words
+}
+
 // Find returns the first element under n for which is holds, or nil.
 func Find(n *html.Node, is func(*html.Node) bool) *html.Node {
 	for child := n.FirstChild; child != nil; child = child.NextSibling {

@@ -3,6 +3,7 @@ package extract
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -31,6 +32,7 @@ type amounts struct {
 	links, images, fields int
 	code                  int // blocks of it
 	tables                int // their header cells
+	prices                int
 	titles, mains, pinned int
 }
 
@@ -45,8 +47,16 @@ func (a *amounts) add(b amounts, sign int) {
 	a.titles += sign * b.titles
 	a.mains += sign * b.mains
 	a.images += sign * b.images
+	a.prices += sign * b.prices
 	a.fields += sign * b.fields
 	a.pinned += sign * b.pinned
+}
+
+func sum(boxes []*box) (total amounts) {
+	for _, b := range boxes {
+		total.add(b.amounts, 1)
+	}
+	return total
 }
 
 func (b *box) is(h hints) bool { return b.hints&h != 0 }
@@ -145,6 +155,9 @@ func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
 			size := nonSpaces(child.Data)
 			b.text += size
 			block.ownText += size
+			if size > 0 && size < 20 && strings.ContainsAny(child.Data, "$€£¥₹") {
+				b.prices++
+			}
 			if inLink {
 				b.linked += size
 				block.ownLinked += size
@@ -158,9 +171,7 @@ func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
 		}
 	}
 	b.prose += b.ownProse()
-	if dom.HeadingLevel(n) > 0 && inLink {
-		b.teasers = b.text
-	} else if dom.HeadingLevel(n) > 0 {
+	if dom.HeadingLevel(n) > 0 {
 		b.teasers = b.linked
 	}
 	return b

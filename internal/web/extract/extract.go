@@ -2,9 +2,9 @@
 //
 // It measures each element once (box.go) and reads what its tag, role and class
 // names hint at (hints.go), and what kind of page this is (genre.go). It pins a
-// thread's posts (thread.go) or an index's entries (listing.go). Then it drops the
-// site's furniture and narrows to the box that holds the prose (furniture.go),
-// and clears the clutter left inside (clutter.go).
+// thread's posts (thread.go), an index's entries or a product's price (listing.go).
+// Then it drops the site's furniture and narrows to the box that holds the prose
+// (furniture.go), and clears the clutter left inside (clutter.go).
 //
 // A hint never outweighs the measurements: no box is dropped for its name if it
 // holds code or most of the prose. No rule is for a single site.
@@ -47,7 +47,8 @@ func Main(document *html.Node, address *url.URL, fragment string) Content {
 	if g.isThread = g.isThread || hasPosts(page); g.isThread {
 		lacksComments = trimThread(page, g)
 	} else {
-		g.isListing = page.code == 0 && !g.isProduct() && (g.isCatalog || !g.isArticle) && pinListing(page)
+		g.isProduct = pinProduct(page, g)
+		g.isListing = page.code == 0 && !g.isProduct && (g.isCatalog || !g.isArticle) && pinListing(page)
 		lacksComments = dropComments(page, g)
 	}
 	dropFurniture(page)

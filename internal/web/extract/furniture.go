@@ -9,15 +9,16 @@ import (
 // articleSize is the amount of prose that can be a page's content on its own.
 const articleSize = 500
 
-// dropComments drops readers' comments, which can outweigh the article that they are about.
+// dropComments drops readers' comments and customers' reviews, which can outweigh the text that they are about.
 // It reports whether there was anything to read in them.
 func dropComments(page *box, g genre) bool {
 	var comments []*box
-	prose, isArticle := 0, g.isArticle
+	prose, isArticle := 0, g.isArticle || g.isProduct
 	page.walk(func(b *box) bool {
 		isArticle = isArticle || b.is(bodyHint) && !b.is(postHint) || b.isTag(atom.Article) && b.titles > 0 && b.prose > articleSize
-		// Generated reference pages call their descriptions comments too, but nobody signs those.
-		if !b.is(commentHint) || b.titles+b.mains > 0 || !dom.IsBlock(b.node.DataAtom) || !b.is(discussionHint) && b.fields == 0 && !b.has(authorHint|dateHint) {
+		// A manual has a section on comments too, and a reference calls its descriptions so, but nobody signs those.
+		isRemarks := b.is(commentHint) && (b.fields > 0 || b.has(authorHint|dateHint) || b.is(discussionHint) && (b.prose == 0 || b.has(commentHint)))
+		if !isRemarks && (!g.isProduct || !b.is(reviewHint)) || b.titles+b.mains+b.pinned > 0 || !dom.IsBlock(b.node.DataAtom) {
 			return !b.isData()
 		}
 		comments, prose = append(comments, b), prose+b.prose
@@ -62,6 +63,11 @@ func holdsPage(b *box, all *amounts) bool {
 		b.titles > 0 && b.prose > 0 && !b.is(hiddenHint)
 }
 
+// isBeside reports whether b will be dropped as furniture, for the searches that come before that.
+func isBeside(b, page *box) bool {
+	return b.is(chromeHint|asideHint|hiddenHint) && !holdsPage(b, &page.amounts)
+}
+
 func isChrome(b *box) bool {
 	switch {
 	case b.is(hiddenHint) && !b.is(panelHint) && !b.parent.is(panelHint):
@@ -70,11 +76,6 @@ func isChrome(b *box) bool {
 		return false
 	case b.is(controlHint) && !b.is(chromeHint):
 		return b.prose == 0 || b.prose < articleSize && !b.is(panelHint) || b.linked*5 > b.text
-	case b.is(headerHint) && !b.is(chromeHint):
-		return b.titles == 0 && (b.isTag(atom.Header) || b.links > 3 && b.linked*2 > b.text) &&
-			!b.isInside(func(above *box) bool {
-				return above.is(mainHint|bodyHint) || above.isTag(atom.Article, atom.Section, atom.Li)
-			})
 	}
 	return b.is(chromeHint) && (!b.isTag(atom.Footer) || !b.is(noteHint))
 }
@@ -129,28 +130,20 @@ func introOf(root, page *box, g genre) (intro *box) {
 	return intro
 }
 
-// articleIn returns the one box under root that is marked as an article or its text, if that has most of the prose.
+// articleIn returns the box under root that is marked as an article or its text, if it has most of the prose and is not one part of several.
 func articleIn(root *box) (article *box) {
-	var marked []*box
+	rest := 0
 	root.walk(func(b *box) bool {
-		if (b.is(bodyHint) || b.isTag(atom.Article)) && b.prose > 0 {
-			marked = append(marked, b)
-			return false
-		}
-		return b.prose > 0
-	})
-	for _, b := range marked {
-		if article == nil || b.prose > article.prose {
+		isMarked := b.is(bodyHint) || b.isTag(atom.Article)
+		if isMarked && b.prose*5 >= root.prose*3 && b.prose*5 >= b.text*2 && b.code == root.code && b.pinned == root.pinned {
 			article = b
+		} else if isMarked && b.teasers == 0 {
+			rest = max(rest, b.prose)
 		}
-	}
-	if article == nil || article.prose*5 < root.prose*3 || article.prose*5 < article.text*2 || article.code < root.code || article.pinned < root.pinned {
+		return !isMarked && b.prose > 0
+	})
+	if article == nil || rest*8 >= article.prose {
 		return nil
-	}
-	for _, b := range marked {
-		if b != article && b.prose*8 > article.prose && isTwin(b, article) { // one text in parts
-			return nil
-		}
 	}
 	return article
 }

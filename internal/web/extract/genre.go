@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -17,11 +18,10 @@ type genre struct {
 	isQuestion        bool // a thread of answers, each with remarks of its own
 	products          int
 	isArticle, isSold bool
-	isListing         bool // found by its structure
 	isCatalog         bool
-}
 
-func (g genre) isProduct() bool { return (g.isSold || g.products == 1) && !g.isCatalog }
+	isListing, isProduct bool // borne out by its structure
+}
 
 func genreOf(document *html.Node, address *url.URL) (g genre) {
 	g.readAddress(address.String())
@@ -35,7 +35,7 @@ func genreOf(document *html.Node, address *url.URL) (g genre) {
 				}
 			}
 		case atom.Meta:
-			switch content := dom.Attr(n, "content"); dom.Attr(n, "name") + dom.Attr(n, "property") {
+			switch content := dom.Attr(n, "content"); cmp.Or(dom.Attr(n, "property"), dom.Attr(n, "name")) {
 			case "generator":
 				g.isThread = g.isThread || hasAny(strings.ToLower(content), "vbulletin", "discourse", "phpbb", "mybb", "flarum", "nodebb")
 			case "og:url":
@@ -65,6 +65,8 @@ func (g *genre) readType(name string) {
 		g.isThread, g.isQuestion = true, true
 	case "NewsArticle", "BlogPosting", "Article", "TechArticle", "Recipe":
 		g.isArticle = true
+	case "ProductGroup":
+		g.isSold = true
 	case "Product":
 		g.products++
 	case "ItemList", "CollectionPage", "OfferCatalog", "SearchResultsPage":
@@ -75,7 +77,7 @@ func (g *genre) readType(name string) {
 func (g *genre) readAddress(address string) {
 	isNumbered := strings.ContainsAny(address[strings.LastIndexByte(strings.TrimSuffix(address, "/"), '/')+1:], "0123456789")
 	g.isThread = g.isThread || isNumbered && hasAny(address, "/issues/", "/pull/", "/topic/", "/t/") ||
-		hasAny(address, "//forum", "/forum/", "/forums/", "/thread/", "/threads/", "showthread", "viewtopic", "?topic=", "/discussion/", "/discussions/", "//discuss.",
+		hasAny(address, "//forum", "/forum/", "/forums/", "/thread/", "/threads/", "showthread", "viewtopic", "?topic=", "/discussion/", "/discussions/", "//discuss.", "//community.",
 			"/questions/", "/comments/", "/td-p/", "/m-p/")
 }
 

@@ -13,18 +13,16 @@ import (
 type hints uint32
 
 const (
-	hiddenHint  hints = 1 << iota // not shown, at least at first
-	panelHint                     // shown when its tab or toggle is used
-	chromeHint                    // part of the site, not of the page
-	controlHint                   // menus and share bars: chrome, unless there is much to read in it
-	headerHint
-	asideHint      // beside the content, which on some pages makes it the content
-	discussionHint // a whole section of comments
-	signatureHint  // a poster's, or a function's
-	commentHint    // readers' comments, or a discussion's posts
-	detailHint     // bylines, tags, calls to action: clutter if it is short
-	captionHint
-	noteHint // a callout or footnote, even if it is marked up as an aside
+	hiddenHint     hints = 1 << iota // not shown, at least at first
+	panelHint                        // shown when its tab or toggle is used
+	chromeHint                       // part of the site, not of the page
+	controlHint                      // menus and share bars: chrome, unless there is much to read in it
+	asideHint                        // beside the content, which on some pages makes it the content
+	discussionHint                   // a whole section of comments
+	reviewHint                       // customers' reviews
+	commentHint                      // readers' comments, or a discussion's posts
+	detailHint                       // bylines, tags, calls to action: clutter if it is short
+	noteHint                         // a callout or footnote, even if it is marked up as an aside
 	mainHint
 	bodyHint // the text of an article
 	postHint // the text of a post in a discussion
@@ -42,10 +40,6 @@ func (m *measurer) hintsOf(n *html.Node) (h hints) {
 		}
 	case atom.Aside:
 		h = asideHint
-	case atom.Header:
-		h = headerHint
-	case atom.Figcaption:
-		h = captionHint
 	case atom.Main:
 		h = mainHint
 	case atom.Time:
@@ -68,10 +62,8 @@ func (m *measurer) hintsOf(n *html.Node) (h hints) {
 				m.classes[attr.Val] = named
 			}
 			h |= named
-		case "role":
-			h |= hintsOfRole(attr.Val)
-		case "itemprop":
-			h |= hintsOfProperty(attr.Val)
+		case "role", "itemprop":
+			h |= hintsOfTerm(attr.Val)
 		case "hidden":
 			if h |= hiddenHint; attr.Val == "until-found" {
 				h |= panelHint
@@ -105,8 +97,9 @@ func hasTopicalID(n *html.Node) bool {
 	return false
 }
 
-func hintsOfRole(role string) hints {
-	switch role {
+// hintsOfTerm reads an ARIA role or a schema.org property.
+func hintsOfTerm(term string) hints {
+	switch term {
 	case "navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar", "tooltip":
 		return chromeHint
 	case "complementary":
@@ -117,18 +110,12 @@ func hintsOfRole(role string) hints {
 		return panelHint
 	case "note", "doc-footnote", "doc-endnotes", "doc-tip":
 		return noteHint
-	}
-	return 0
-}
-
-func hintsOfProperty(property string) hints {
-	switch property {
 	case "articleBody":
 		return bodyHint
 	case "text", "commentText":
 		return postHint
 	case "review":
-		return asideHint
+		return asideHint | reviewHint
 	case "author", "creator":
 		return authorHint
 	case "datePublished", "dateCreated":
@@ -144,7 +131,7 @@ func hintsOfName(name string) (h hints) {
 		return hiddenHint
 	case "md:block", "lg:block", "sm:block", "md:flex", "lg:flex", "sm:flex", "md:grid", "lg:grid", "d-md-block", "d-lg-block", "d-sm-block", "d-md-flex", "d-lg-flex":
 		return panelHint // hidden on narrow screens only
-	case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "noprint", "mw-editsection":
+	case "usa-banner", "w-form-done", "w-form-fail", "w-condition-invisible", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "noprint", "mw-editsection":
 		return chromeHint
 	}
 	if strings.ContainsAny(name, ":[") { // a utility class
@@ -188,30 +175,27 @@ func spaced(words []byte, name string) []byte {
 
 func hintsOfWord(previous, word string) hints {
 	switch word {
-	case "footer", "cookie", "cookies", "consent", "gdpr", "onetrust", "modal", "popup", "popover", "flyout", "navbox", "copyright":
+	case "footer", "cookie", "cookies", "consent", "gdpr", "onetrust", "modal", "popup", "popover", "flyout", "navbox", "copyright", "minicart":
 		return chromeHint
 	case "nav", "navbar", "navigation", "subnav", "topnav", "sidenav", "menu", "submenu", "megamenu", "topbar", "toolbar", "breadcrumb", "breadcrumbs",
 		"crumb", "pagination", "pager", "skip", "toc", "share", "sharing", "sharedaddy", "addthis", "social", "newsletter", "subscribe", "signup", "login",
 		"ad", "ads", "advert", "advertisement", "advertising", "adsbygoogle", "outbrain", "taboola", "feedback", "reactions":
 		return controlHint
-	case "banner":
-		if previous == "usa" { // the U.S. Web Design System's notice, on every site built with it
-			return chromeHint
-		}
-		return headerHint
-	case "header", "masthead":
-		return headerHint
 	case "sidebar", "aside", "rail", "related", "relatedposts", "similar", "recommended", "recommendations", "recirc", "recirculation", "trending", "popular",
-		"sponsored", "upsell", "upsells", "bio", "filter", "filters", "facet", "facets", "reviews":
+		"sponsored", "upsell", "upsells", "bio", "filter", "filters", "facet", "facets", "crosssell":
 		return asideHint
+	case "reviews", "jdgm", "yotpo", "okendo", "stamped", "bazaarvoice": // and the services that shops embed them with
+		return asideHint | reviewHint
 	case "review":
-		if previous == "customer" || previous == "user" {
-			return asideHint
+		if previous == "customer" || previous == "user" || previous == "product" {
+			return asideHint | reviewHint
+		}
+	case "cart", "drawer", "bar":
+		if previous == "mini" || previous == "cart" || previous == "announcement" {
+			return chromeHint
 		}
 	case "byline", "meta", "credit", "credits", "tags", "btn", "button", "buttons", "actions", "cta", "promo", "dropdown", "disclaimer", "disclosure", "likes":
 		return detailHint
-	case "caption":
-		return captionHint
 	case "author", "username", "bigusername", "poster", "creator":
 		return authorHint
 	case "name", "user":
@@ -224,9 +208,7 @@ func hintsOfWord(previous, word string) hints {
 		return commentHint | discussionHint
 	case "comment":
 		return commentHint
-	case "signature":
-		return signatureHint
-	case "tab", "tabs", "panel", "pane", "accordion", "collapse", "faq", "answer", "toggle", "spoiler":
+	case "tab", "tabs", "panel", "pane", "accordion", "collapse", "faq", "answer", "toggle", "spoiler", "slide", "description":
 		return panelHint
 	case "note", "footnote", "footnotes", "admonition", "callout", "warning", "tip", "caution":
 		return noteHint

@@ -1,6 +1,10 @@
 package extract
 
-import "golang.org/x/net/html/atom"
+import (
+	"slices"
+
+	"golang.org/x/net/html/atom"
+)
 
 // cards counts a box's children if they are all alike, each a link with a picture, headline or blurb.
 func (b *box) cards() (count int) {
@@ -20,31 +24,82 @@ func (b *box) cards() (count int) {
 	return count
 }
 
+// isPassedOver reports whether a search for the page's subject should skip b. Shops give
+// the names of their filters and sidebars to the box around the goods as well.
+func isPassedOver(b, page *box) bool {
+	isGoods := b.prices >= 6 && b.images >= 6 && !b.is(chromeHint|hiddenHint)
+	return b.is(chromeHint|controlHint|hiddenHint|asideHint) && b.mains+b.titles == 0 && !isGoods &&
+		(b.text*5 < page.text*2 || b.isTag(atom.Nav, atom.Footer, atom.Aside)) || b.isTag(atom.Header) && b.titles == 0
+}
+
+// pinProduct protects the title and price of a page that says it sells one thing, and reports whether it does.
+// Many a catalogue says so too, but there the first price is in a grid of others.
+func pinProduct(page *box, g genre) bool {
+	if !g.isSold && (g.products != 1 || g.isArticle) {
+		return false
+	}
+	var title, price *box
+	page.walk(func(b *box) bool {
+		switch {
+		case price != nil, isPassedOver(b, page):
+			return false
+		case b.isTag(atom.H1) && b.text > 0:
+			title = b
+		case b.prices > 0 && b.text < proseSize && b.titles == 0 && (title != nil || page.titles == 0):
+			price = b
+		}
+		return true
+	})
+	isEntry := func(b *box) bool {
+		return b != nil && b.titles == 0 && b.links > 0 && b.images > 0 && b.prices > 0 && b.text < 1000
+	}
+	if price == nil || isEntry(price) || price.isInside(func(above *box) bool { return isEntry(above) && isEntry(above.next) }) {
+		return !g.isCatalog && (price == nil || g.isSold)
+	}
+	if price.pin(); title != nil {
+		title.pin()
+	}
+	return true
+}
+
 // pinListing protects the grid of a shop's or blog's index, which is all links and would lose
 // to any blurb under it. Teasers for further reading differ by coming after the prose.
 func pinListing(page *box) (found bool) {
-	var grid *box
+	var grids []*box
 	titles, prose := 0, 0
 	page.walk(func(b *box) bool {
-		isFurniture := b.is(chromeHint|controlHint|hiddenHint|asideHint) || b.isTag(atom.Header)
 		switch {
-		case isFurniture && b.mains == 0 && (b.text*5 < page.text*2 || b.isTag(atom.Nav, atom.Footer, atom.Header, atom.Aside)):
-			titles += b.titles
+		case isPassedOver(b, page):
 			return false
 		case b.isTag(atom.H1):
 			titles++
-		case b.links >= 6 && b.titles == 0 && (titles > 0 || page.titles == 0) && prose < max(2*articleSize, b.text/2) && b.cards() >= 6:
-			if grid == nil || b.text > grid.text {
-				grid = b
+		case b.links >= 3 && b.titles == 0 && (titles > 0 || page.titles == 0) && prose < max(2*articleSize, b.text/2):
+			if cards := b.cards(); cards >= 6 || cards >= 3 && b.prices >= cards {
+				grids = append(grids, b)
+				return false
 			}
-			return false
 		}
 		prose += b.ownProse()
 		return true
 	})
-	if grid == nil || grid.text*8 < page.prose-grid.prose {
+	if len(grids) == 0 {
 		return false
 	}
-	grid.pin()
+	largest := slices.MaxFunc(grids, func(a, b *box) int { return a.text - b.text })
+	grids = slices.DeleteFunc(grids, func(b *box) bool { return !isTwin(b, largest) }) // a grid may come in rows or sections
+	if all := sum(grids); all.text*8 < page.prose-all.prose {
+		return false
+	}
+	for _, grid := range grids {
+		grid.pin()
+		for card := range grid.children() {
+			card.walk(func(b *box) bool {
+				if b.isTag(atom.Img) && card.linked > 10 { // it only repeats the link in words
+					b.drop()
+				}
+				return b.images > 0
+			})
+		}
+	}
 	return true
 }

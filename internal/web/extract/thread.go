@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,7 +15,11 @@ import (
 // trimThread leaves of each post its author, date and text, without the profile, signature and buttons
 // around them, and drops what surrounds the posts. It reports whether it dropped remarks under answers.
 func trimThread(page *box, g genre) (lacksRemarks bool) {
-	texts := postTexts(page, &page.amounts)
+	texts := postTexts(page, page)
+	isGuess := !areTheContent(texts, page)
+	if isGuess {
+		texts = repeatedTexts(page)
+	}
 	if !areTheContent(texts, page) {
 		return false
 	}
@@ -26,19 +32,18 @@ func trimThread(page *box, g genre) (lacksRemarks bool) {
 	for _, text := range texts {
 		text.pin()
 	}
-	posts := slices.Clone(texts)
-	for i, text := range texts {
+	var last *box // the whole post around a text
+	for _, text := range texts {
+		last = text
 		for above := text.parent; above != page && above.pinned == 1 && above.text-text.text < 1500; above = above.parent {
-			posts[i] = above
+			last = above
+		}
+		if last != text {
+			trimPost(last, text, isGuess)
 		}
 	}
-	for i, post := range posts {
-		if post != texts[i] {
-			trimPost(post, texts[i])
-		}
-	}
-	if len(posts) >= 2 {
-		dropAround(page, posts[len(posts)-1])
+	if len(texts) >= 2 {
+		dropAround(page, last, isGuess)
 	}
 	return lacksRemarks
 }
@@ -58,22 +63,19 @@ func hasPosts(page *box) bool {
 
 // areTheContent checks that the boxes named as posts are where the page's prose is.
 func areTheContent(texts []*box, page *box) bool {
-	inPosts, readable := 0, page.prose
-	for _, text := range texts {
-		inPosts += text.text
-	}
+	inPosts, readable := sum(texts).text, page.prose
 	page.walk(func(b *box) bool {
-		if b.is(chromeHint|asideHint|hiddenHint) && !holdsPage(b, &page.amounts) {
+		if isBeside(b, page) {
 			readable -= b.prose
 			return false
 		}
 		return b.prose > 0
 	})
-	return inPosts*2 >= readable
+	return inPosts > 0 && inPosts*2 >= readable
 }
 
 // dropAround drops what follows the last post, and before it all that is neither post, title nor prose.
-func dropAround(page, last *box) {
+func dropAround(page, last *box, isGuess bool) {
 	all, isAfter := page.amounts, false
 	page.walk(func(b *box) bool {
 		switch {
@@ -81,32 +83,24 @@ func dropAround(page, last *box) {
 			isAfter = true
 		case b.pinned > 0:
 			return !b.isPinned
-		case isAfter && b.code == 0 && b.prose*3 < all.prose, b.prose+b.titles == 0 && b.links > 0 && dom.IsBlock(b.node.DataAtom) && !hasHeading(b):
+		case isAfter && b.code == 0 && b.prose*3 < all.prose && (!isGuess || b.prose == 0 || b.linked*4 > b.text), b.prose+b.titles == 0 && b.links > 0 && dom.IsBlock(b.node.DataAtom) && dom.HeadingLevel(b.node) == 0:
 			b.drop()
 		}
 		return false
 	})
 }
 
-func hasHeading(b *box) bool {
-	return dom.HeadingLevel(b.node) > 0 || b.text < 200 && dom.Find(b.node, func(n *html.Node) bool { return n.DataAtom == atom.H2 }) != nil
-}
-
 // postTexts returns the innermost boxes under b that are named as a post's text.
-func postTexts(b *box, all *amounts) (texts []*box) {
+func postTexts(b, page *box) (texts []*box) {
 	b.walk(func(inner *box) bool {
-		if inner.text == 0 || inner.isTag(atom.Blockquote) || inner.is(chromeHint|asideHint|hiddenHint) && !holdsPage(inner, all) {
+		if inner.text == 0 || inner.isTag(atom.Blockquote) || isBeside(inner, page) {
 			return false
 		}
 		if isText := inner.is(postHint) || b.is(postHint) && dom.Attr(inner.node, "class") == "content"; !isText {
 			return true
 		}
-		deeper := postTexts(inner, all)
-		size := 0
-		for _, text := range deeper {
-			size += text.text
-		}
-		if size*3 < inner.text && inner.text-size > 200 || size == 0 {
+		deeper := postTexts(inner, page)
+		if size := sum(deeper).text; size*3 < inner.text && inner.text-size > 200 || size == 0 {
 			deeper = []*box{inner}
 		}
 		texts = append(texts, deeper...)
@@ -115,40 +109,79 @@ func postTexts(b *box, all *amounts) (texts []*box) {
 	return texts
 }
 
-func trimPost(post, text *box) {
+// repeatedTexts finds posts that no name gives away: of the sets of like boxes that have most of the prose, the largest and then the tightest.
+func repeatedTexts(page *box) (texts []*box) {
+	sets, most := map[string][]*box{}, 0
+	page.walk(func(b *box) bool {
+		class := dom.Attr(b.node, "class")
+		set := sets[class]
+		if b.text == 0 || b.isTag(atom.Blockquote) || isBeside(b, page) {
+			return false
+		} else if class != "" && b.isTag(atom.Div, atom.Td, atom.Section, atom.Article) && (set == nil || set[len(set)-1].parent != b.parent && !b.isKeptIn(set[len(set)-1])) {
+			sets[class] = append(set, b)
+		}
+		return true
+	})
+	maps.DeleteFunc(sets, func(_ string, set []*box) bool { return len(set) < 2 })
+	for _, set := range sets {
+		most = max(most, sum(set).prose)
+	}
+	least := 0
+	for _, class := range slices.Sorted(maps.Keys(sets)) {
+		if all := sum(sets[class]); all.prose*3 >= most*2 && all.linked*3 < all.text && cmp.Or(len(sets[class])-len(texts), least-all.text) > 0 {
+			texts, least = sets[class], all.text
+		}
+	}
+	return texts
+}
+
+// trimPost puts a post's author and date on one line above its text, and drops the rest.
+// If the text is only a guess, whatever else reads as sentences or a headline stays.
+func trimPost(post, text *box, isGuess bool) {
+	if byline := bylineOf(post, text); byline != "" {
+		line, bold := &html.Node{Type: html.ElementNode, DataAtom: atom.P}, &html.Node{Type: html.ElementNode, DataAtom: atom.B}
+		bold.AppendChild(&html.Node{Type: html.TextNode, Data: byline})
+		line.AppendChild(bold)
+		text.node.InsertBefore(line, text.node.FirstChild)
+	}
+	post.walk(func(b *box) bool {
+		if b.pinned+b.code+b.titles == 0 && (!isGuess || b.prose == 0 && b.teasers < 30) {
+			b.drop()
+		}
+		return b.pinned+b.code+b.titles > 0 && !b.isPinned && !b.isTag(atom.H1)
+	})
+}
+
+func bylineOf(post, text *box) string {
 	var author, link, date *box
 	isAfter := false
 	post.walk(func(b *box) bool {
 		isAfter = isAfter || b == text
 		switch {
-		case b == text, b.text < 2, b.is(hiddenHint), b.isTag(atom.H1):
+		case b == text, b.text < 2, b.isTag(atom.H1), b.is(hiddenHint) && !b.has(authorHint):
 			return false
-		case b.text > 40 || b.pinned > 0:
-		case b.is(dateHint) || b.ownText == b.text && looksLikeDate(dom.Text(b.node, 80)):
-			if date == nil || !isAfter && !date.is(dateHint) || !isAfter && b.is(dateHint) && !b.isInside(func(above *box) bool { return above == date }) {
+		case b.pinned > 0:
+		case b.text <= 40 && (b.is(dateHint) || (b.ownText == b.text || b.first == nil) && looksLikeDate(dom.Text(b.node, 80))):
+			// The day that its author joined comes before a post's own date, and that of an edit after it.
+			if date == nil || !isAfter && (b.is(dateHint) || !date.is(dateHint)) || strings.HasPrefix(dom.Text(date.node, 8), "edited") {
 				date = b
 			}
-		case b.is(authorHint) && (author == nil || b.isInside(func(above *box) bool { return above == author })):
+			return !b.is(dateHint) || b.has(dateHint)
+		case author != nil && b.isKeptIn(author) && (b.is(authorHint) || b.isTag(atom.A)),
+			author == nil && b.is(authorHint):
 			author = b
-		case b.isTag(atom.A) && link == nil && !isAfter && !strings.HasPrefix(dom.Text(b.node, 4), "#"):
+		case b.isTag(atom.A) && link == nil && !isAfter && b.text <= 40 && hasAny(dom.Attr(b.node, "href"), "member", "user", "profile", "people", "/u/", "/@"):
 			link = b
 		}
 		return true
 	})
-	if author == nil {
-		author = link
-	}
-	for _, b := range []*box{author, date} {
+	var parts []string
+	for _, b := range []*box{cmp.Or(author, link), date} {
 		if b != nil {
-			b.pin()
+			parts = append(parts, dom.Words(b.node, 50))
 		}
 	}
-	post.walk(func(b *box) bool {
-		if b.pinned+b.code+b.titles == 0 {
-			b.drop()
-		}
-		return !b.isPinned && !b.isTag(atom.H1)
-	})
+	return strings.Join(parts, ", ")
 }
 
 func looksLikeDate(text string) bool {

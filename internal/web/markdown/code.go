@@ -70,8 +70,22 @@ func backticks(source string, size int) string {
 }
 
 func (w *writer) codeBlock(n *html.Node) {
-	if !isGutter(n) {
-		w.fence(w.source(n), language(n))
+	var samples []*html.Node
+	isBare := true // it has no text outside its <code> elements
+	for child := range n.ChildNodes() {
+		if child.DataAtom == atom.Code && languageOf(child) != "" {
+			samples = append(samples, child)
+		} else if child.DataAtom != atom.Button && dom.Text(child, 4) != "" {
+			isBare = false
+		}
+	}
+	if !isBare || len(samples) != 2 { // two are one sample in two dialects, which would mislead as one program
+		samples = []*html.Node{n}
+	}
+	for _, sample := range samples {
+		if !isGutter(sample) {
+			w.fence(w.source(sample), language(sample))
+		}
 	}
 }
 
@@ -149,7 +163,7 @@ func isCodeLine(n *html.Node) bool {
 	if dom.IsBlock(n.DataAtom) {
 		return n.DataAtom != atom.Td
 	}
-	if n.DataAtom == atom.Code && n.PrevSibling != nil && n.PrevSibling.DataAtom == atom.Code { // one sample in two dialects
+	if n.DataAtom == atom.Code && n.PrevSibling != nil && n.PrevSibling.DataAtom == atom.Code { // one sample in several dialects
 		return n.Parent.DataAtom == atom.Pre && language(n) != ""
 	}
 	for class := range strings.FieldsSeq(dom.Attr(n, "class")) {

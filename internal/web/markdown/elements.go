@@ -117,11 +117,15 @@ func followsElement(n *html.Node) bool {
 // startsLabel reports whether n is one of those neighbouring spans that only
 // a style sheet keeps apart, as in <span>Price</span><span>Free</span>.
 func (w *writer) startsLabel(n *html.Node) bool {
-	if !followsElement(n) || n.DataAtom == atom.Sub || len(w.out) == 0 || n.FirstChild == nil || n.FirstChild.Type != html.TextNode || n.FirstChild.Data == "" {
+	if !followsElement(n) || n.DataAtom == atom.Sub || len(w.out) == 0 {
 		return false
 	}
-	last, next := w.out[len(w.out)-1], n.FirstChild.Data[0]
-	return (last >= 'a' && last <= 'z' || last >= '0' && last <= '9') && (next >= 'A' && next <= 'Z' || next == '$')
+	last, next := w.out[len(w.out)-1], dom.Text(n, 1)
+	if next == "" {
+		return false
+	}
+	isWord := last >= 'a' && last <= 'z'
+	return (isWord || last >= '0' && last <= '9') && (next[0] >= 'A' && next[0] <= 'Z' || next == "$") || isWord && next[0] >= '0' && next[0] <= '9'
 }
 
 func (w *writer) framed(n *html.Node, f frame) {
@@ -158,6 +162,9 @@ func (w *writer) emphasis(n *html.Node, mark string) {
 func (w *writer) heading(n *html.Node) {
 	w.lineBreak(2)
 	if !w.oneLine && dom.Text(n, 4) != "" {
+		for inner := range n.Descendants() { // a permalink after the words names the whole heading
+			w.noteAnchor(inner)
+		}
 		w.bareLine()
 		w.out = append(append(w.out, "######"[:dom.HeadingLevel(n)]...), ' ')
 		w.oneLine = true

@@ -21,6 +21,15 @@ const maxTarget = 2000
 // iconSize is the width in pixels up to which an image is decoration.
 const iconSize = 48
 
+// nearby is the distance in bytes within which a link is not given again, as a shop's entry would with each of its parts.
+const nearby = 40
+
+// written is a link or image in the output.
+type written struct {
+	target, alt string
+	end         int
+}
+
 // links makes a page's link targets absolute.
 type links struct {
 	base *url.URL
@@ -63,12 +72,15 @@ func (w *writer) link(n *html.Node) {
 		for inner := range n.Descendants() {
 			w.noteAnchor(inner)
 		}
-	case target == "", w.inLink, isLocal && w.oneLine && !w.inCell:
+	case target == "", w.inLink, dom.Text(n, len(target)+1) == target, !w.inCell && !w.oneLine && w.lastLink.target == target && len(w.out)-w.lastLink.end < nearby, isLocal && w.oneLine && !w.inCell:
 		w.children(n)
 	default:
 		w.space = w.space || followsElement(n) && n.PrevSibling.DataAtom == atom.A
 		w.inLink, w.linkHasText = true, dom.Text(n, 4) != ""
-		w.spanned(n, "[", "]("+target+")")
+		start := len(w.out)
+		if w.spanned(n, "[", "]("+target+")"); len(w.out) > start && !isLocal {
+			w.lastLink = written{target: target, end: len(w.out)}
+		}
 		w.inLink, w.linkHasText = false, false
 	}
 }
@@ -96,9 +108,10 @@ func (w *writer) image(n *html.Node) {
 		return
 	}
 	source := w.links.resolve(cmp.Or(dom.Attr(n, "data-src"), dom.Attr(n, "data-lazy-src"), dom.Attr(n, "src")))
-	if source == "" || source == w.lastImage && !w.inCell { // lazy loaders repeat an image in <noscript>
+	// Lazy loaders repeat an image in <noscript>, and galleries have one description for a run of them.
+	if last := w.lastImage; source == "" || !w.inCell && (source == last.target || alt != "" && alt == last.alt && len(w.out) == last.end) {
 		return
 	}
-	w.lastImage = source
 	w.markup("![" + strings.ReplaceAll(strings.ReplaceAll(alt, "[", "("), "]", ")") + "](" + source + ")")
+	w.lastImage = written{source, alt, len(w.out)}
 }

@@ -61,7 +61,8 @@ type writer struct {
 	inTerm      bool
 	inLink      bool
 	linkHasText bool // so its pictures are decoration
-	lastImage   string
+	lastImage   written
+	lastLink    written
 
 	anchors []Anchor
 	placed  int // anchors that have their offset

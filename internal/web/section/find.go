@@ -3,15 +3,15 @@ package section
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/mcpbridge/mcpbridge/internal/rank"
 )
 
 const (
-	maxTerms = 32
 	// weakShare is the share of the best score below which a passage is not worth its tokens.
 	weakShare = 0.45
 )
@@ -36,7 +36,7 @@ func (f Found) Summary() string {
 // Find returns about size bytes of the passages that best match the query, each under its heading path.
 func Find(text string, headings []Heading, query string, size int) Found {
 	passages := split(text, headings, max(size/5, 100))
-	rank(text, passages, query)
+	score(text, passages, query)
 	found := Found{all: len(passages), allBytes: len(text)}
 	passages = slices.DeleteFunc(passages, func(p passage) bool { return p.score == 0 })
 	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
@@ -64,12 +64,11 @@ func (p *passage) write(text string) string {
 	return strings.TrimSpace(label + "\n\n" + body + "\n" + p.after)
 }
 
-// rank scores passages by BM25. Words count for more in a title or leading term, and when they all occur.
-func rank(text string, passages []passage, query string) {
+// score ranks passages by BM25. Words count for more in a title or leading term, and when they all occur.
+func score(text string, passages []passage, query string) {
 	phrase := strings.ToLower(strings.Trim(query, `"' ?`))
 	terms, bare := termsOf(phrase), letters(phrase)
-	frequencies := make([]float64, len(passages)*len(terms))
-	holders := make([]float64, len(terms))
+	documents := make([]rank.Document, len(passages))
 	bonuses := make([]float64, len(passages))
 	for i, p := range passages {
 		body, title, parents := withoutTargets(strings.ToLower(text[p.start:p.end])), "", ""
@@ -80,14 +79,18 @@ func rank(text string, passages []passage, query string) {
 		if !isTerm(lead) {
 			lead = ""
 		}
+		counts, present := make([]float64, len(terms)), 0.0
 		for j, t := range terms {
 			if own := t.count(body) + 4*t.count(title) + 4*t.count(lead); own > 0 {
-				frequencies[i*len(terms)+j] = own + t.count(parents)
-				holders[j]++
+				counts[j] = own + t.count(parents)
 			} else if t.count(parents) > 0 {
-				frequencies[i*len(terms)+j] = 0.3
+				counts[j] = 0.3
+			}
+			if counts[j] > 0 {
+				present++
 			}
 		}
+		documents[i] = rank.Document{Counts: counts, Length: p.end - p.start}
 		switch {
 		case title != "" && letters(title) == bare:
 			bonuses[i] = 1
@@ -96,19 +99,10 @@ func rank(text string, passages []passage, query string) {
 		case strings.Contains(body, phrase):
 			bonuses[i] = 0.3
 		}
+		bonuses[i] = (1 + bonuses[i]) * (1 + present/float64(len(terms)))
 	}
-	count := float64(len(passages))
-	for i := range passages {
-		p := &passages[i]
-		damping := 1.2 * (0.5 + 0.5*float64(p.end-p.start)*count/float64(len(text)))
-		present := 0.0
-		for j, frequency := range frequencies[i*len(terms) : (i+1)*len(terms)] {
-			if frequency > 0 {
-				p.score += math.Log(1+(count-holders[j]+0.5)/(holders[j]+0.5)) * frequency / (frequency + damping)
-				present++
-			}
-		}
-		p.score *= (1 + bonuses[i]) * (1 + present/float64(len(terms)))
+	for i, score := range rank.Scores(documents) {
+		passages[i].score = score * bonuses[i]
 	}
 }
 
@@ -160,7 +154,7 @@ func termsOf(query string) (terms []term) {
 	if len(terms) == 0 { // an operator, say
 		return []term{{query, query, true}}
 	}
-	return terms[:min(len(terms), maxTerms)]
+	return terms[:min(len(terms), rank.MaxTerms)]
 }
 
 func stem(word string) string {

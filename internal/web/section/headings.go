@@ -70,6 +70,10 @@ func (f *fence) covers(line string) bool {
 // plain drops a heading's markup.
 func plain(title string) string {
 	var text []rune
+	marks := "*`\\"
+	if strings.Contains(title, "](") { // other brackets are a signature's optional arguments
+		marks += "[]"
+	}
 	depth, previous := 0, rune(0) // of parentheses, inside a link's target
 	for _, r := range title {
 		switch {
@@ -79,7 +83,7 @@ func plain(title string) string {
 			if r == ')' {
 				depth--
 			}
-		case !strings.ContainsRune("[]*`\\", r):
+		case !strings.ContainsRune(marks, r):
 			text = append(text, r)
 		}
 		if previous = r; len(text) == maxTitle {

@@ -10,7 +10,7 @@ import (
 type passage struct {
 	path       []string // the titles above it, outermost first
 	start, end int
-	before     string // the table header or opening fence that it was cut from
+	before     string // the term, table header or opening fence that it was cut from
 	after      string // the closing fence
 	score      float64
 }
@@ -45,18 +45,27 @@ func split(text string, headings []Heading, size int) (passages []passage) {
 func cut(passages []passage, text string, whole passage, size int) []passage {
 	part := whole
 	var code fence
+	var term string      // the last one, for a part that starts in its definition
 	var reopening string // what a part that starts at the next line needs before it
 	offset, afterBlank, tableStart := whole.start, false, -1
 	finish := func(end int) {
 		part.end, part.after = end, code.opening
 		passages = append(passages, part)
-		part.start, part.before = end, reopening
+		if part.start, part.before = end, reopening; term != "" {
+			part.before = term + "\n\n…\n\n" + reopening
+		}
 	}
 	for line := range strings.Lines(text[whole.start:whole.end]) {
 		length, isBetween := offset-part.start, afterBlank && code.opening == ""
+		if isBetween && isTerm(line) {
+			term = ""
+		}
 		if whole.end-whole.start > size && (isBetween && (length > size || length > size/8 && isTerm(line)) ||
 			length > 0 && length+len(line) > 2*size && (code.opening == "" || length > 3*size)) {
 			finish(offset)
+		}
+		if isBetween && isTerm(line) && len(line) < size/4 {
+			term = strings.TrimSpace(line)
 		}
 		for end := offset + len(line); end-max(offset, part.start) > 2*size; { // minified JSON, say
 			from := max(offset, part.start)
