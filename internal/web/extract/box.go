@@ -103,19 +103,13 @@ func (b *box) detach() {
 }
 
 type measurer struct {
-	spare    []box
 	classes  map[string]hints // pages repeat their class attributes many times over
 	fragment string
 	target   *box // the element that fragment names
 }
 
 func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
-	if len(m.spare) == 0 {
-		m.spare = make([]box, 128)
-	}
-	b := &m.spare[0]
-	m.spare = m.spare[1:]
-	b.node, b.parent, b.hints = n, parent, m.hintsOf(n)
+	b := &box{node: n, parent: parent, hints: m.hintsOf(n)}
 	if m.fragment != "" && m.target == nil && (dom.Attr(n, "id") == m.fragment || n.DataAtom == atom.A && dom.Attr(n, "name") == m.fragment) {
 		m.target = b
 	}

@@ -16,11 +16,12 @@ type cleaner struct {
 	genre
 
 	proseSeen int
+	preamble  int // how much more may be dropped as notices and menus above the title
 }
 
 func dropClutter(root *box, g genre) {
 	g.isArticle = root.is(bodyHint) || root.isTag(atom.Article)
-	c := cleaner{all: root.amounts, isProse: root.prose*2 > root.text && root.linked*4 < root.text && !g.isListing, genre: g}
+	c := cleaner{all: root.amounts, isProse: root.prose*2 > root.text && root.linked*4 < root.text && !g.isListing, genre: g, preamble: min(root.titles, 1) * min(articleSize, root.text/5)}
 	root.walk(c.visit)
 }
 
@@ -29,8 +30,12 @@ func (c *cleaner) visit(b *box) bool {
 		c.proseSeen += b.prose
 		return false
 	}
-	if c.canSpare(b) && !b.isInSentence() && (c.dropTrailer(b) || c.isClutter(b)) {
-		c.proseSeen += b.prose
+	if b.isTag(atom.H1) || b.isPinned || b.ownProse() > 0 {
+		c.preamble = 0
+	}
+	isPreamble := b.text < c.preamble && b.text+b.links > 0 && b.prose+b.prices+b.tables == 0 && !b.isTag(atom.P)
+	if c.canSpare(b) && !b.isInSentence() && (isPreamble || c.dropTrailer(b) || c.isClutter(b)) {
+		c.proseSeen, c.preamble = c.proseSeen+b.prose, c.preamble-b.text
 		b.drop()
 		return false
 	}

@@ -93,11 +93,10 @@ func narrow(page *box, g genre) *box {
 	})
 	for {
 		next := articleIn(root)
-		if next == nil {
-			for child := range root.children() {
-				if child.worth()*10 >= root.worth()*9 && standsForParent(child) {
-					next = child
-				}
+		for child := range root.children() {
+			// Around an article, a tenth of the prose is trimmings. On other pages it may be a section.
+			if next == nil && child.worth()*10 >= root.worth()*9 && (g.isArticle || g.isThread || root.prose-child.prose < 300) && standsForParent(child) {
+				next = child
 			}
 		}
 		if next == nil || !g.isArticle && isOnlyBlurb(next, root) {

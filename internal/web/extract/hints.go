@@ -22,7 +22,7 @@ const (
 	reviewHint                       // customers' reviews
 	commentHint                      // readers' comments, or a discussion's posts
 	detailHint                       // bylines, tags, calls to action: clutter if it is short
-	noteHint                         // a callout or footnote, even if it is marked up as an aside
+	noteHint                         // a callout, quotation or footnote, even if it is marked up as an aside
 	mainHint
 	bodyHint // the text of an article
 	postHint // the text of a post in a discussion
@@ -210,7 +210,7 @@ func hintsOfWord(previous, word string) hints {
 		return commentHint
 	case "tab", "tabs", "panel", "pane", "accordion", "collapse", "faq", "answer", "toggle", "spoiler", "slide", "description":
 		return panelHint
-	case "note", "footnote", "footnotes", "admonition", "callout", "warning", "tip", "caution":
+	case "quote", "note", "footnote", "footnotes", "admonition", "callout", "warning", "tip", "caution":
 		return noteHint
 	case "postbody", "postcontent", "cooked":
 		return postHint

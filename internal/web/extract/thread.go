@@ -26,7 +26,7 @@ func trimThread(page *box, g genre) (lacksRemarks bool) {
 	isRemark := func(b *box) bool {
 		return b.is(commentHint) || b.isInside(func(above *box) bool { return above.is(commentHint) })
 	}
-	if answers := slices.DeleteFunc(slices.Clone(texts), isRemark); g.isQuestion && len(answers) >= 2 {
+	if answers := slices.DeleteFunc(slices.Clone(texts), isRemark); g.isQuestion && len(answers) >= 2 && sum(answers).text*3 > sum(texts).text {
 		texts, lacksRemarks = answers, dropComments(page, g)
 	}
 	for _, text := range texts {
@@ -136,7 +136,7 @@ func repeatedTexts(page *box) (texts []*box) {
 }
 
 // trimPost puts a post's author and date on one line above its text, and drops the rest.
-// If the text is only a guess, whatever else reads as sentences or a headline stays.
+// Sentences and headlines stay if they are too long for a signature, or the text is only a guess.
 func trimPost(post, text *box, isGuess bool) {
 	if byline := bylineOf(post, text); byline != "" {
 		line, bold := &html.Node{Type: html.ElementNode, DataAtom: atom.P}, &html.Node{Type: html.ElementNode, DataAtom: atom.B}
@@ -145,7 +145,7 @@ func trimPost(post, text *box, isGuess bool) {
 		text.node.InsertBefore(line, text.node.FirstChild)
 	}
 	post.walk(func(b *box) bool {
-		if b.pinned+b.code+b.titles == 0 && (!isGuess || b.prose == 0 && b.teasers < 30) {
+		if b.pinned+b.code+b.titles == 0 && (!isGuess && b.text < 400 || b.prose == 0 && b.teasers < 30) {
 			b.drop()
 		}
 		return b.pinned+b.code+b.titles > 0 && !b.isPinned && !b.isTag(atom.H1)
@@ -170,7 +170,8 @@ func bylineOf(post, text *box) string {
 		case author != nil && b.isKeptIn(author) && (b.is(authorHint) || b.isTag(atom.A)),
 			author == nil && b.is(authorHint):
 			author = b
-		case b.isTag(atom.A) && link == nil && !isAfter && b.text <= 40 && hasAny(dom.Attr(b.node, "href"), "member", "user", "profile", "people", "/u/", "/@"):
+		case b.isTag(atom.A) && link == nil && !isAfter && b.text <= 40 && hasAny(dom.Attr(b.node, "href"), "member", "user", "profile", "people", "/u/", "/@") &&
+			!hasAny(dom.Text(b.parent.node, 20), "last ", "Last "): // as in "last post by"
 			link = b
 		}
 		return true
