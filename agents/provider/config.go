@@ -67,7 +67,7 @@ func missingKey(name string, variables []string, ownBase bool) error {
 	if ownBase {
 		hint = "; for a server that needs none, use --provider custom"
 	}
-	return fmt.Errorf("there is no key for %s: set %s, store it with `mcpbridge env set %s`, or pass --api-key%s",
+	return fmt.Errorf("there is no key for %s; set %s, store it with `mcpbridge env set %s`, or pass --api-key%s",
 		name, strings.Join(variables, " or "), variables[0], hint)
 }
 

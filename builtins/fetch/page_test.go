@@ -112,6 +112,12 @@ var badPages = map[string]func(scale float64) string{
 
 func repeat(text string, count float64) string { return strings.Repeat(text, int(count)) }
 
+func TestAPageThatIsOnlyATable(t *testing.T) {
+	doc, err := convert(t.Context(), pageOf(t, `<table><tr><td>Weight<td>2 kg<tr><td>Height<td>30 cm</table>`), &request{})
+	testkit.Must(t, err)
+	testkit.Contains(t, doc.Text, "| Height | 30 cm |")
+}
+
 func TestBadPages(t *testing.T) {
 	scale := 1.0
 	if testing.Short() {

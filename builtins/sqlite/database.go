@@ -17,8 +17,8 @@ import (
 	lib "modernc.org/sqlite/lib"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
-	"github.com/mcpbridge/mcpbridge/internal/warm"
 	"github.com/mcpbridge/mcpbridge/internal/userdir"
+	"github.com/mcpbridge/mcpbridge/internal/warm"
 	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 

@@ -53,6 +53,9 @@ func Main(document *html.Node, address *url.URL, fragment string) Content {
 	}
 	dropFurniture(page)
 	root := narrow(page, g)
+	if root.isTag(atom.Tbody) {
+		root = root.parent // rows are a table only inside one
+	}
 	dropClutter(root, g)
 
 	if root.text < articleSize && root.code+root.tables == 0 {
