@@ -247,3 +247,11 @@ func TestShellRemovesItsTemporaryFolder(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Equal(t, len(left), 0)
 }
+
+// quickSettings leaves a -short run with the first alone.
+func quickSettings() []shellSetting {
+	if testing.Short() {
+		return shellSettings[:1]
+	}
+	return shellSettings
+}

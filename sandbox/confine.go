@@ -46,7 +46,7 @@ func (l Level) String() string {
 }
 
 // gapNewFiles is the gap of every level that applies its rules to the files that exist as a command starts.
-const gapNewFiles = "secrets, hooks and host settings that are created during a command"
+const gapNewFiles = "secrets that appear during a command"
 
 // enforcer is one way to have the system hold a command to a view.
 type enforcer interface {
@@ -166,7 +166,12 @@ func (c *Confiner) Start(cmd *exec.Cmd) (*Process, error) {
 	if c.options.Disabled {
 		return startUnconfined(cmd, true)
 	}
-	return c.enforcer.start(cmd, v)
+	process, err := c.enforcer.start(cmd, v)
+	if err != nil {
+		c.reviewNow(true)
+		return nil, err
+	}
+	return c.reviewed(process), nil
 }
 
 // survey completes cmd and looks at the roots as they are now.
@@ -180,10 +185,19 @@ func (c *Confiner) survey(cmd *exec.Cmd) (v *view, err error) {
 	if cmd.Dir, err = c.resolveDir(cmd.Dir); err != nil || c.options.Disabled {
 		return nil, err
 	}
-	if v, err = c.workplace.view(); err == nil {
-		c.latest = v
+	if v, err = c.workplace.view(); err != nil {
+		return nil, err
 	}
-	return v, err
+	shim, err := c.workplace.gitShimFolder(v)
+	if err != nil {
+		return nil, err
+	}
+	if shim != "" {
+		cmd.Env = append(cmd.Env, "PATH="+shim+":"+lastValue(cmd.Env, "PATH"))
+	}
+	c.latest = v
+	c.workplace.review.running++
+	return v, nil
 }
 
 func (c *Confiner) resolveDir(given string) (string, error) {

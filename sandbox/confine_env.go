@@ -110,3 +110,13 @@ func goSettings() func(name string) string {
 		return ""
 	}
 }
+
+// lastValue returns the value that wins in an environment.
+func lastValue(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}

@@ -2,9 +2,8 @@ package sandbox
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,12 +30,14 @@ func (c *Confiner) userGitConfig(w *workplace) string {
 	if chosen := os.Getenv("XDG_CONFIG_HOME"); chosen != "" {
 		folder = chosen
 	}
-	settings := "global\x00core.excludesfile\n" + filepath.Join(folder, "git", "ignore") + "\x00" + listGitConfig(w)
+	// includeIf goes by the folder. With no settings, git will say what it lacks.
+	settings, _ := w.runGit(w.dir, nil, "config", "--list", "--show-scope", "--null")
+	settings = "global\x00core.excludesfile\n" + filepath.Join(folder, "git", "ignore") + "\x00" + settings
 	for settings != "" {
 		var scope, setting string
 		scope, settings, _ = strings.Cut(settings, "\x00")
 		setting, settings, _ = strings.Cut(settings, "\x00")
-		key, value, hasValue := strings.Cut(setting, "\n")
+		key, value := splitGitSetting(setting)
 		if scope != "global" || !hasAnyPrefix(key, carriedGitSettings...) {
 			continue
 		}
@@ -48,12 +49,18 @@ func (c *Confiner) userGitConfig(w *workplace) string {
 				continue
 			}
 		}
-		if !hasValue {
-			value = "true"
-		}
 		config.WriteString(gitSetting(key, value))
 	}
 	return config.String()
+}
+
+// splitGitSetting takes apart one entry of `git config --list --null`.
+func splitGitSetting(setting string) (key, value string) {
+	key, value, hasValue := strings.Cut(setting, "\n")
+	if !hasValue {
+		value = "true"
+	}
+	return key, value
 }
 
 func gitSetting(key, value string) string {
@@ -65,29 +72,32 @@ func gitSetting(key, value string) string {
 	return fmt.Sprintf("[%s]\n\t%s = \"%s\"\n", section, name, quote(value))
 }
 
-// listGitConfig runs outside the sandbox, so it takes no git that commands could have written.
-func listGitConfig(w *workplace) string {
+// findGit takes no git that commands could have written, since it also runs outside the sandbox.
+func findGit(v *view) string {
 	for _, folder := range filepath.SplitList(UserPath()) {
-		if git, ok := w.fixed.follow(filepath.Join(folder, "git")); ok && filepath.IsAbs(folder) && !isDir(git) {
-			ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
-			defer cancel()
-			list := exec.CommandContext(ctx, filepath.Join(folder, "git"), "config", "--list", "--show-scope", "--null")
-			list.Dir, list.WaitDelay = w.dir, time.Second // includeIf goes by the folder
-			settings, _ := list.Output()                  // with none, git will say what it lacks
-			return string(settings)
+		if git, ok := v.follow(filepath.Join(folder, "git")); ok && filepath.IsAbs(folder) && !isDir(git) {
+			return filepath.Join(folder, "git")
 		}
 	}
 	return ""
 }
 
+// runGit runs outside the sandbox, and is only for reading configuration.
+func (w *workplace) runGit(dir string, input io.Reader, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
+	defer cancel()
+	git := exec.CommandContext(ctx, w.git, args...)
+	git.Dir, git.Stdin, git.WaitDelay = dir, input, time.Second
+	output, err := git.Output()
+	return string(output), err
+}
+
 // writeGitConfig uses git's second global file, and leaves ~/.gitconfig to `git config --global`.
 func writeGitConfig(home *os.Root, config string) error {
-	const path = ".config/git/config"
 	if _, err := home.Lstat(".gitconfig"); err != nil {
 		_ = home.WriteFile(".gitconfig", nil, 0o600)
 	}
-	draft := path + "." + rand.Text()
-	return errors.Join(home.MkdirAll(filepath.Dir(path), 0o700), home.WriteFile(draft, []byte(config), 0o600), home.Rename(draft, path))
+	return replaceIn(home, ".config/git/config", config, 0o600)
 }
 
 // addGitFolders grants the repository of each root that is a linked worktree or
@@ -96,15 +106,15 @@ func (c *Confiner) addGitFolders(w *workplace) {
 	v := &w.fixed
 	for _, root := range c.roots.List() {
 		pointer := filepath.Join(root.Path, ".git")
-		own, found := pathInFile(pointer, "gitdir: ")
-		if _, granted := v.grantOf(own); !found || granted {
+		own := pointedTo(pointer, gitPointerLabel)
+		if _, granted := v.grantOf(own); own == "" || granted {
 			continue
 		}
 		// Commands can write the pointer, so the repository must point back.
 		shared := own
-		if back, _ := pathInFile(filepath.Join(own, "gitdir"), ""); back == pointer && filepath.Base(filepath.Dir(own)) == "worktrees" {
+		if pointedTo(filepath.Join(own, "gitdir"), "") == pointer && filepath.Base(filepath.Dir(own)) == "worktrees" {
 			shared = filepath.Dir(filepath.Dir(own))
-		} else if back, _ := pathInFile(filepath.Join(own, "config"), "worktree = "); back != root.Path {
+		} else if workTreeOf(own) != root.Path {
 			continue
 		}
 		if isDir(filepath.Join(shared, "objects")) && !slices.ContainsFunc(v.grants, func(g grant) bool { return holds(shared, g.path) }) {
@@ -115,16 +125,9 @@ func (c *Confiner) addGitFolders(w *workplace) {
 	}
 }
 
-// pathInFile resolves the path that follows a label in one of git's small files.
-func pathInFile(file, label string) (path string, found bool) {
-	content := string(headOf(file, 64<<10))
-	_, rest, found := strings.Cut(content, label)
-	if !found || content == "" {
-		return "", false
-	}
-	path, _, _ = strings.Cut(rest, "\n")
-	if path = strings.TrimSpace(path); !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(file), path)
-	}
-	return realPath(path), true
+// workTreeOf returns the folder that a submodule's repository names as its own, or "".
+func workTreeOf(repository string) string {
+	_, rest, _ := strings.Cut(string(headOf(filepath.Join(repository, "config"), largestReviewed)), "worktree = ")
+	path, _, _ := strings.Cut(rest, "\n")
+	return resolveFrom(repository, strings.TrimSpace(path))
 }

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -87,7 +86,7 @@ func (l *landlock) close()          { l.standby.dismiss() }
 
 func (l *landlock) level() Level {
 	gaps := []string{
-		"read-only files inside writable roots, such as git hooks", "secrets created during a command",
+		"read-only files inside writable roots, such as git hooks", gapNewFiles,
 		"modes and times of files outside", "/dev/shm", "other processes' command lines",
 	}
 	if l.abi < abiScopes {
@@ -165,10 +164,6 @@ func refuseExposedSecrets(v *view) error {
 	if exposed = slices.Compact(exposed); len(exposed) == 0 {
 		return nil
 	}
-	names := strings.Join(exposed[:min(len(exposed), mostNamed)], ", ")
-	if len(exposed) > mostNamed {
-		names += fmt.Sprintf(" and %d more", len(exposed)-mostNamed)
-	}
 	return fmt.Errorf("this system refuses user namespaces, so the sandbox cannot hide these from commands: %s. "+
-		"Move them out of the roots, or let commands read them with --allow-path (and no --deny-path)", names)
+		"Move them out of the roots, or let commands read them with --allow-path (and no --deny-path)", nameSome(exposed, mostNamed))
 }

@@ -106,15 +106,20 @@ func mountsFor(v *view, tmp string) []supervisor.Mount {
 		}
 	}
 	for link, target := range v.links {
-		if _, granted := v.grantOf(link); !granted {
+		if _, covered := v.grantOf(link); !covered {
 			add(supervisor.Symlink, target, link)
 		}
 	}
+	granted := len(mounts)
 	for _, found := range v.protected {
 		add(supervisor.Protect, "", found.path)
 	}
 	for _, found := range v.hidden {
-		add(supervisor.Hide, "", found.path)
+		mode := "0" // git takes a file that it may not look for as unchanged, and an absent one as deleted
+		if slices.ContainsFunc(mounts[fixed:granted], func(m supervisor.Mount) bool { return holds(found.path, m.Target) }) {
+			mode = "0111"
+		}
+		add(supervisor.Hide, mode, found.path)
 	}
 	// Folders go before what lies in them, so that the innermost decides.
 	slices.SortStableFunc(mounts[fixed:], func(a, b supervisor.Mount) int { return cmp.Compare(a.Target, b.Target) })

@@ -21,17 +21,34 @@ const (
 	maxFindings       = 5000
 )
 
-// scannedFolder remembers one listing. Before each command every folder is
-// checked for a change, which costs one stat, and only a changed one is listed again.
+// Watching folders pays only where there are many, and from the second command on.
+const (
+	fewestWatched    = 200
+	scansBeforeWatch = 2
+)
+
+// scannedFolder remembers one listing. Before and after each command every folder
+// that is not quiet is checked, which costs one stat, and only a changed one is listed again.
 type scannedFolder struct {
 	finding
 	// denyOnly is set in installed packages, whose keys are published test
 	// data, and which package managers must be free to move and delete.
 	denyOnly bool
 
-	stamp             folderStamp // zero if the listing cannot be trusted to last
-	folders           []*scannedFolder
+	quiet       atomic.Bool // watched, and unchanged since it was checked
+	unwatchable bool
+	inode       uint64
+	stamp       folderStamp // zero if the listing cannot be trusted to last
+	folders     []*scannedFolder
+	found       listing
+}
+
+// listing is what a folder, or all of them, hold that a rule applies to.
+type listing struct {
 	hidden, protected []scannedEntry
+	// steering adds to the protected files those that lead git or a host to others.
+	steering []scannedEntry
+	held     []scannedEntry
 }
 
 type scannedEntry struct {
@@ -56,35 +73,44 @@ func (s folderStamp) settled() bool {
 
 // scan is one pass over the roots.
 type scan struct {
-	roots    *Roots
+	*workplace
 	deadline time.Time
 	visited  atomic.Int64
 	late     atomic.Bool
 	spare    chan struct{} // one place for each further goroutine
 	workers  sync.WaitGroup
 
-	mu                sync.Mutex
-	hidden, protected []scannedEntry
+	mu    sync.Mutex
+	found listing
 }
 
-// scanInto adds to v what is hidden and protected beneath the tops.
-func scanInto(v *view, roots *Roots, tops []*scannedFolder) error {
-	s := &scan{roots: roots, deadline: time.Now().Add(maxScanTime), spare: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)-1)}
-	for _, top := range tops {
+// scan returns what is beneath the tops; with an error, the part that it reached.
+func (w *workplace) scan() (listing, error) {
+	s := &scan{workplace: w, deadline: time.Now().Add(maxScanTime), spare: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)-1)}
+	w.watcher.catchUp()
+	for _, top := range w.tops {
+		top.unwatchable = true // no watch would report that a folder above it was moved
 		s.visit(top)
 	}
 	s.workers.Wait()
+	if s.visited.Load() >= fewestWatched {
+		if w.largeScans++; w.largeScans == scansBeforeWatch {
+			w.watcher = newWatcher()
+		}
+	}
+	return s.found, s.failure()
+}
+
+func (s *scan) failure() error {
 	const advice = "give --fs-root a smaller folder, or leave parts out with --deny-path"
 	switch {
 	case s.visited.Load() > maxScannedFolders:
 		return fmt.Errorf("the roots have over %d folders, too many to search for secrets; %s", maxScannedFolders, advice)
 	case s.late.Load():
 		return fmt.Errorf("searching the roots for secrets took over %s; call again to go on, %s", maxScanTime, advice)
-	case len(s.hidden)+len(s.protected) > maxFindings:
+	case len(s.found.hidden)+len(s.found.protected) > maxFindings:
 		return fmt.Errorf("the roots have over %d hidden or protected files; lift some with --allow-path, %s", maxFindings, advice)
 	}
-	v.hidden = append(v.hidden, v.resolveEntries(s.hidden, tops)...)
-	v.protected = slices.DeleteFunc(v.resolveEntries(s.protected, tops), func(found finding) bool { return !v.inWritable(found.path) })
 	return nil
 }
 
@@ -109,20 +135,13 @@ func (s *scan) visit(folder *scannedFolder) {
 	if s.visited.Add(1) > maxScannedFolders || s.late.Load() {
 		return
 	}
-	if stamp := stampOf(folder.path); stamp != folder.stamp || stamp == (folderStamp{}) {
-		if time.Now().After(s.deadline) {
-			s.late.Store(true)
-			return
-		}
-		if !stamp.settled() {
-			stamp = folderStamp{}
-		}
-		folder.stamp = stamp
-		s.list(folder)
+	if !folder.quiet.Load() || folder.stamp == (folderStamp{}) {
+		s.refresh(folder)
 	}
-	if len(folder.hidden)+len(folder.protected) > 0 {
+	if found := &folder.found; len(found.hidden)+len(found.steering)+len(found.held) > 0 {
 		s.mu.Lock()
-		s.hidden, s.protected = append(s.hidden, folder.hidden...), append(s.protected, folder.protected...)
+		s.found.hidden, s.found.protected = append(s.found.hidden, found.hidden...), append(s.found.protected, found.protected...)
+		s.found.steering, s.found.held = append(s.found.steering, found.steering...), append(s.found.held, found.held...)
 		s.mu.Unlock()
 	}
 	for _, inner := range folder.folders {
@@ -142,43 +161,78 @@ func (s *scan) visit(folder *scannedFolder) {
 	}
 }
 
+func (s *scan) refresh(folder *scannedFolder) {
+	s.watcher.watch(folder)
+	stamp := stampOf(folder.path)
+	if stamp == folder.stamp && stamp != (folderStamp{}) {
+		return
+	}
+	if folder.stamp = (folderStamp{}); time.Now().After(s.deadline) {
+		s.late.Store(true)
+		return
+	}
+	if stamp.inode != folder.inode { // the watches beneath went with the other folder
+		folder.inode, folder.folders = stamp.inode, nil
+	}
+	if stamp.settled() {
+		folder.stamp = stamp
+	}
+	s.list(folder)
+}
+
 func (s *scan) list(folder *scannedFolder) {
 	known := map[string]*scannedFolder{}
 	for _, inner := range folder.folders {
 		known[inner.path] = inner
 	}
-	folder.folders, folder.hidden, folder.protected = nil, nil, nil
+	folder.folders, folder.found = nil, listing{}
 	entries, err := os.ReadDir(folder.path)
+	if errors.Is(err, fs.ErrPermission) && s.reopen(folder.path) {
+		entries, err = os.ReadDir(folder.path)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		// What cannot be searched is hidden whole, or a chmod would uncover its secrets.
 		if folder.stamp = (folderStamp{}); couldEnter(folder.path) {
-			folder.hidden = []scannedEntry{{finding: folder.finding}}
+			folder.found.hidden = []scannedEntry{{finding: folder.finding}}
 		}
 		return
 	}
 	base := filepath.Base(folder.name)
 	denyOnly := folder.denyOnly || base == "node_modules" || base == "site-packages" || strings.HasSuffix(folder.name, "/.git/objects")
 	descend := !denyOnly || len(s.roots.deny.absolute)+len(s.roots.deny.relative) > 0
-	inProtected := s.roots.Protected(folder.name)
+	inProtected, inRepository := s.roots.Protected(folder.name), isGitFolder(entries)
 	keys := keySearch{roots: s.roots, skip: denyOnly || strings.Contains(folder.name+"/", "/.git/")}
 	for _, entry := range entries {
-		path := folder.path + "/" + entry.Name()
-		found := scannedEntry{finding{path, path}, entry.Type()&fs.ModeSymlink != 0}
-		if folder.name != folder.path {
-			found.name = folder.name + "/" + entry.Name()
+		found := scannedEntry{folder.child(entry.Name()), entry.Type()&fs.ModeSymlink != 0}
+		protected := !folder.denyOnly && (!inProtected || found.symlink) && (s.roots.Protected(found.name) ||
+			inRepository && steersGit(fold(entry.Name())) && !s.roots.allowed(fold(found.name)))
+		if strings.HasSuffix(found.name, heldSuffix) {
+			folder.found.held, protected = append(folder.found.held, found), false
 		}
-		if folder.denyOnly && s.roots.denied(fold(found.name)) || !folder.denyOnly && s.roots.Hidden(found.name) || keys.finds(path, entry) {
-			folder.hidden = append(folder.hidden, found)
+		if protected || !folder.denyOnly && s.redirects(found.name, entry) {
+			folder.found.steering = append(folder.found.steering, found)
+		}
+		if folder.denyOnly && s.roots.denied(fold(found.name)) || !folder.denyOnly && s.roots.Hidden(found.name) || keys.finds(found.path, entry) {
+			folder.found.hidden = append(folder.found.hidden, found)
 			continue
 		}
-		if !folder.denyOnly && (!inProtected || found.symlink) && s.roots.Protected(found.name) {
-			folder.protected = append(folder.protected, found)
+		if protected {
+			folder.found.protected = append(folder.found.protected, found)
 		}
 		if entry.IsDir() && descend {
-			if known[path] == nil {
-				known[path] = &scannedFolder{finding: found.finding, denyOnly: denyOnly}
+			if known[found.path] == nil {
+				known[found.path] = &scannedFolder{finding: found.finding, denyOnly: denyOnly}
 			}
-			folder.folders = append(folder.folders, known[path])
+			folder.folders = append(folder.folders, known[found.path])
 		}
 	}
+}
+
+// redirects reports whether an entry is a .git file, or a symlink such as .cursor that stands for a folder with protected files.
+func (s *scan) redirects(name string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return !entry.IsDir() && strings.EqualFold(entry.Name(), ".git") && !s.roots.allowed(fold(name))
+	}
+	refusal := s.roots.judgeArrival(name, fs.ModeSymlink)
+	return refusal != nil && !errors.Is(refusal, errDenied) && !errors.Is(refusal, ErrSecret) && !errors.Is(refusal, ErrReserved)
 }

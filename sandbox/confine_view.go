@@ -17,6 +17,8 @@ type view struct {
 	hidden, protected []finding
 	// symlinks have a hidden or protected name; their targets are in the lists above.
 	symlinks []finding
+	// held are the files that a review has renamed.
+	held []scannedEntry
 }
 
 type grant struct {
@@ -29,6 +31,14 @@ type finding struct {
 	path string
 	// name is what the rule goes by, and so what --allow-path must match.
 	name string
+}
+
+func (f finding) child(name string) finding {
+	path := f.path + "/" + name
+	if f.name == f.path {
+		return finding{path, path}
+	}
+	return finding{path, f.name + "/" + name}
 }
 
 // grantOf returns the innermost grant that holds path.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -21,16 +22,26 @@ type workplace struct {
 
 	home, tmp string // private; the home folder outlasts the server
 	roots     *Roots
-	fixed     view // all but what a scan finds
-	tops      []*scannedFolder
+	fixed     view   // all but what a scan finds
+	git       string // the user's own, or ""
+
+	tops       []*scannedFolder
+	largeScans int
+	watcher    *watcher
+	review     review
 }
 
 func (w *workplace) view() (*view, error) {
+	found, err := w.look()
+	if err != nil {
+		return nil, err
+	}
 	v := w.fixed
-	v.hidden = slices.Clip(v.hidden)
-	err := scanInto(&v, w.roots, w.tops)
-	v.protected = append(v.protected, w.fixed.protected...)
-	return &v, err
+	v.held = found.held
+	v.hidden = slices.Concat(v.hidden, v.resolveEntries(found.hidden, w.tops))
+	protected := slices.DeleteFunc(v.resolveEntries(found.protected, w.tops), func(found finding) bool { return !v.inWritable(found.path) })
+	v.protected = slices.Concat(protected, v.protected)
+	return &v, nil
 }
 
 // openWorkplace is for commands that are not confined.
@@ -75,6 +86,7 @@ func (c *Confiner) confinedWorkplace() (*workplace, error) {
 		v.protected = append(v.protected, finding{realPath(self), self})
 	}
 	borrowed := c.allowToolchains(v)
+	w.git = findGit(v)
 	c.hideOutsideRoots(v)
 	w.env = c.confinedEnvironment(w)
 	if err := c.furnishHome(w, borrowed); err != nil {
@@ -150,7 +162,17 @@ func (c *Confiner) furnishHome(w *workplace, borrowed []string) error {
 	return writeGitConfig(home, c.userGitConfig(w))
 }
 
-func (w *workplace) remove() { removeTree(w.tmp) }
+func (w *workplace) remove() {
+	w.watcher.close()
+	w.watcher = nil
+	removeTree(w.tmp)
+}
+
+// replaceIn writes a file in one step.
+func replaceIn(home *os.Root, path, content string, mode fs.FileMode) error {
+	draft := path + "." + rand.Text()
+	return errors.Join(home.MkdirAll(filepath.Dir(path), 0o700), home.WriteFile(draft, []byte(content), mode), home.Rename(draft, path))
+}
 
 // removeTree also removes folders that were made read-only.
 func removeTree(path string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -76,7 +77,7 @@ func (s *Shell) notes(output, dir string) (notes []string) {
 			notes = append(notes, "the level reached is not the one described, but "+level.String())
 		}
 	})
-	return append(notes, s.confiner.Explain(output, dir)...)
+	return slices.Concat(notes, s.confiner.Held(), s.confiner.Explain(output, dir))
 }
 
 func endingOf(j *job) (ending string, failed, running bool) {

@@ -77,7 +77,7 @@ func (r *newRoot) add(mount Mount, source int) error {
 	path := mount.Target[1:]
 	switch {
 	case mount.Kind == Hide:
-		return r.hide(path)
+		return r.hide(path, mount.Source)
 	case mount.Kind == Protect:
 		return bindOntoItself(r.fd, path, inert|mountReadOnly)
 	case mount.Kind == Symlink:
@@ -101,14 +101,14 @@ func (r *newRoot) add(mount Mount, source int) error {
 
 // hide covers a file with a device that cannot be opened, so that no program
 // takes it for an empty file and commits or copies that; and a folder with an empty one.
-func (r *newRoot) hide(path string) error {
+func (r *newRoot) hide(path, folderMode string) error {
 	place, err := locate(r.fd, path)
 	if err != nil {
 		return err
 	}
 	var cover int
 	if isFolder(place) {
-		cover, err = newFileSystem("tmpfs", inert, "mode", "0111")
+		cover, err = newFileSystem("tmpfs", inert, "mode", folderMode)
 		r.toSeal = append(r.toSeal, cover)
 	} else {
 		cover, err = cloneTree(r.fd, "dev/null", inert|mountReadOnly)

@@ -43,7 +43,7 @@ const (
 	Device
 	Symlink // to Source
 	Fresh   // a new file system of the type Source
-	Hide    // what is at Target
+	Hide    // what is at Target; a folder gets the mode Source
 	Protect
 )
 
