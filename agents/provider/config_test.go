@@ -47,7 +47,7 @@ func TestAddressesAndKeys(t *testing.T) {
 		{Config{Name: "zai", Model: "m"}, "ZHIPU_API_KEY=k", "https://api.z.ai/api/paas/v4/chat/completions k"},
 		{Config{Name: "bailing", Model: "m"}, "BAILING_API_TOKEN=k", "https://api.tbox.cn/api/llm/v1/chat/completions k"},
 		{Config{Name: "databricks", Model: "m"}, "DATABRICKS_HOST=https://h/ DATABRICKS_TOKEN=k", "https://h/ai-gateway/mlflow/v1/chat/completions k"},
-		{Config{Name: "databricks", Model: "m"}, "DATABRICKS_HOST=h", "there is no key for databricks: set DATABRICKS_API_KEY or DATABRICKS_TOKEN,"},
+		{Config{Name: "databricks", Model: "m"}, "DATABRICKS_HOST=h", "there is no key for databricks; set DATABRICKS_API_KEY or DATABRICKS_TOKEN,"},
 		{Config{Name: "databricks", Model: "m"}, "", "needs the variable DATABRICKS_HOST"},
 		{Config{Name: "zai"}, "ZAI_API_KEY=k", "no default model"},
 		{Config{Name: "anthropic"}, "OPENAI_API_KEY=k", "there is no key for anthropic"},
