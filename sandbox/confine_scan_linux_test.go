@@ -53,6 +53,7 @@ func TestWatchedScanAgreesWithAFreshOne(t *testing.T) {
 		time.Sleep(25 * time.Millisecond) // until listings are kept
 		testkit.Equal(t, fmt.Sprint(secrets(watched)), fmt.Sprint(secrets(open())))
 	}
+	secrets(watched) // of two folders just swapped, one may be watched only from the next scan on
 	if onLocalDisk(root) && !watched.tops[0].folders[0].quiet.Load() {
 		t.Error("no folder is watched")
 	}
