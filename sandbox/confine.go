@@ -242,11 +242,6 @@ func (c *Confiner) Close() {
 }
 
 // holds reports whether path is folder or lies in it.
-func holds(folder, path string) bool {
-	_, inside := below(path, folder)
-	return inside
-}
-
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()

@@ -81,8 +81,8 @@ func (c *Confiner) goEnvironment(v *view) (env []string) {
 	env = append(env, "GOFLAGS="+strings.TrimSpace(setting("GOFLAGS")+" -modcacherw")) // so that the cache can be deleted
 	goPath, _, _ := strings.Cut(cmp.Or(setting("GOPATH"), filepath.Join(c.home, "go")), string(os.PathListSeparator))
 	downloads := filepath.Join(cmp.Or(setting("GOMODCACHE"), filepath.Join(goPath, "pkg", "mod")), "cache", "download")
-	proxies := cmp.Or(setting("GOPROXY"), "https://proxy.golang.org,direct")
-	if !c.allowToolchain(v, downloads) {
+	proxies := setting("GOPROXY")
+	if !c.allowToolchain(v, downloads) || (c.options.Network && proxies == "") { // an empty one is Go's default
 		return append(env, "GOPROXY="+proxies)
 	}
 	local := (&url.URL{Scheme: "file", Path: downloads}).String()
@@ -97,10 +97,17 @@ func (c *Confiner) goEnvironment(v *view) (env []string) {
 	return append(env, "GOPROXY="+proxies+"|"+local)
 }
 
-// goSettings looks where the go command does: in the environment, then in the file of `go env -w`.
+// goSettings looks where the go command does: in the environment, in the file of `go env -w`, then in its own installation.
 func goSettings() func(name string) string {
 	config, _ := os.UserConfigDir()
 	stored, _ := store.ReadText(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go", "env")))
+	for _, folder := range filepath.SplitList(UserPath()) {
+		if program, err := filepath.EvalSymlinks(filepath.Join(folder, "go")); err == nil && !isDir(program) {
+			defaults, _ := store.ReadText(filepath.Join(program, "..", "..", "go.env"))
+			stored = slices.Concat(stored, []byte("\n"), defaults)
+			break
+		}
+	}
 	return func(name string) string {
 		_, rest, _ := strings.Cut("\n"+string(stored), "\n"+name+"=")
 		written, _, _ := strings.Cut(rest, "\n")

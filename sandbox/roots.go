@@ -173,10 +173,12 @@ func below(path, folder string) (string, bool) {
 }
 
 func withinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		_, inside := below(path, folder)
-		return inside
-	})
+	return slices.ContainsFunc(folders, func(folder string) bool { return holds(folder, path) })
+}
+
+func holds(folder, path string) bool {
+	_, inside := below(path, folder)
+	return inside
 }
 
 // realPath makes a path absolute and resolves the symlinks in as much of it as exists.
