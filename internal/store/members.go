@@ -17,7 +17,7 @@ import (
 // making objects on the way. Every other byte stays, and the new lines follow
 // the text's indentation. If the value there is already equal, nothing changes.
 func SetMember(text []byte, path []string, value jsontext.Value) ([]byte, error) {
-	document, err := ParseJSON(text)
+	document, err := parseJSON(text)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func SetMember(text []byte, path []string, value jsontext.Value) ([]byte, error)
 
 // RemoveMember removes the member at a path, if it is there. Comments around it stay.
 func RemoveMember(text []byte, path []string) ([]byte, error) {
-	document, err := ParseJSON(text)
+	document, err := parseJSON(text)
 	if err != nil {
 		return nil, err
 	}

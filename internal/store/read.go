@@ -54,9 +54,9 @@ func decodeText(data []byte) ([]byte, error) {
 	return text, err
 }
 
-// ParseJSON parses JSON with comments and trailing commas, keeping its layout.
+// parseJSON parses JSON with comments and trailing commas, keeping its layout.
 // Blank text is an empty object.
-func ParseJSON(text []byte) (hujson.Value, error) {
+func parseJSON(text []byte) (hujson.Value, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}\n")
 	}
@@ -100,7 +100,7 @@ func checkExtent(text []byte) error {
 // DecodeJSON decodes JSON with comments into v. Names match in any letter
 // case, and an error gives the line.
 func DecodeJSON(text []byte, v any) error {
-	document, err := ParseJSON(text)
+	document, err := parseJSON(text)
 	if err != nil {
 		return err
 	}
