@@ -23,7 +23,7 @@ import (
 	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
-func init() { suites["ways"] = benchInterfaces }
+func init() { suites["whole"] = benchInterfaces }
 
 // job is one tool's work at some size. Its arguments may differ with each call, so that no cache answers.
 type job struct {
