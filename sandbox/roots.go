@@ -184,8 +184,10 @@ func holds(folder, path string) bool {
 // realPath makes a path absolute and resolves the symlinks in as much of it as exists.
 func realPath(path string) string {
 	path = absolute(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+	if _, err := os.Stat(path); err == nil { // one call, where resolving takes one for each name
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
 	}
 	if parent := filepath.Dir(path); parent != path {
 		return filepath.Join(realPath(parent), filepath.Base(path))

@@ -136,7 +136,8 @@ func (c *client) roundTrip(ctx context.Context, r request) (bridge.Object, error
 	defer c.land(f)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	heard := f.watch(ctx, r.silence, cancel)
+	heard, stopWatching := f.watch(r.silence, cancel)
+	defer stopWatching()
 	message, headers := c.compose(f.id, r)
 	err := c.transport.send(ctx, message, headers)
 	for err == nil {
@@ -168,17 +169,16 @@ func (c *client) roundTrip(ctx context.Context, r request) (bridge.Object, error
 }
 
 // watch cancels a flight of which nothing is heard, unless it waits for a person.
-func (f *flight) watch(ctx context.Context, silence time.Duration, cancel context.CancelCauseFunc) (heard func()) {
+func (f *flight) watch(silence time.Duration, cancel context.CancelCauseFunc) (heard, stop func()) {
 	if silence == 0 {
-		return func() {}
+		return func() {}, func() {}
 	}
 	timer := time.AfterFunc(silence, func() {
 		if f.asking.Load() == 0 {
 			cancel(fmt.Errorf(`no answer or progress for %s, its entry's "timeout"`, silence))
 		}
 	})
-	context.AfterFunc(ctx, func() { timer.Stop() })
-	return func() { timer.Reset(silence) }
+	return func() { timer.Reset(silence) }, func() { timer.Stop() }
 }
 
 // compose puts a request into the server's revision.

@@ -7,8 +7,8 @@ import (
 	"runtime/metrics"
 )
 
-// garbageRoom is how much garbage a small heap may gather between collections.
-const garbageRoom = 10 << 20
+// garbageRoom is how much garbage a small heap may gather between collections, if that is no more than three times its size.
+const garbageRoom = 40 << 20
 
 // relaxCollector keeps one large result from costing a whole collection. Go's
 // default suits a large heap, so the setting is worked out anew after each cycle.

@@ -23,13 +23,21 @@ func (b *bench) fixture() string { return filepath.Join(filepath.Dir(b.binary), 
 
 func benchGateway(b *bench) {
 	sum := params{"a": 2, "b": 40}
-	for _, mounted := range []struct{ about, program, tool string }{
-		{"a Go server", b.fixture(), "add"},
-		{"the reference Node server", b.npm("mcp-server-everything"), "get-sum"},
+	newest := params{"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": params{}}
+	for _, mounted := range []struct {
+		about, program, tool string
+		meta                 params
+	}{
+		{"the reference Node server", b.npm("mcp-server-everything"), "get-sum", params{}},
+		{"a Go server, all on 2026-07-28", b.fixture(), "add", newest},
+		{"that server for an older host", b.fixture(), "add", params{}},
 	} {
 		direct := b.start(mounted.program)
 		bridged := b.start(b.binary, b.mounting("one", params{"s": params{"command": mounted.program}})...)
-		times := medians(5000, bridged.caller("ext_s__"+mounted.tool, sum, "42"), direct.caller(mounted.tool, sum, "42"))
+		call := func(s *server, tool string) func() {
+			return s.repeater(tool, params{"name": tool, "arguments": sum, "_meta": mounted.meta}, "42")
+		}
+		times := medians(5000, call(bridged, "ext_s__"+mounted.tool), call(direct, mounted.tool))
 		b.report(row{work: "Added to a call by mounting " + mounted.about, ours: figure{times[0].value - times[1].value, "ms"}, atMost: figure{0.15, "ms"}})
 		direct.stop()
 		bridged.stop()

@@ -69,7 +69,11 @@ func (s *server) request(method string, encodedParams []byte) []byte {
 
 // caller returns a function that makes one call, having checked once that it succeeds with want in its result.
 func (s *server) caller(tool string, arguments params, want string) func() {
-	encoded := must(json.Marshal(params{"name": tool, "arguments": arguments}))
+	return s.repeater(tool, params{"name": tool, "arguments": arguments}, want)
+}
+
+func (s *server) repeater(tool string, call params, want string) func() {
+	encoded := must(json.Marshal(call))
 	expect(tool, s.request("tools/call", encoded), want)
 	return func() { s.request("tools/call", encoded) }
 }

@@ -145,6 +145,6 @@ func (w *webBench) againstPeers(corpus int) {
 		must(lengths.ReadString('\n'))
 	})
 	w.report(row{work: "Fetch a corpus page, stdio", ours: times[0], peer: "mcp-server-fetch", theirs: theirs[0], atLeast: 50})
-	w.report(row{work: "The same", ours: times[0], peer: "defuddle, in a warm process", theirs: theirs[1], atLeast: 50})
+	w.report(row{work: "Fetch a corpus page, beside defuddle", ours: times[0], peer: "defuddle, in a warm process", theirs: theirs[1], atLeast: 50})
 	w.report(row{work: "The same, `mcpbridge call`", ours: times[1]})
 }
