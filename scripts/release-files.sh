@@ -24,3 +24,10 @@ linked_modules | while read -r module source; do
     printf '==== %s: %s ====\n\n%s\n\n' "$module" "${notice##*/}" "$(cat "$notice")"
   done <<<"$notices"
 done >"$folder/THIRD_PARTY_NOTICES.txt"
+
+cat >>"$folder/THIRD_PARTY_NOTICES.txt" <<'TEXT'
+==== PDFium, which go-pdfium embeds as WebAssembly ====
+
+PDFium is under the Apache License 2.0, whose text is given above for wazero. Its own notices,
+and those of the libraries built into it, are at https://pdfium.googlesource.com/pdfium/.
+TEXT
