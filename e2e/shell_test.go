@@ -61,7 +61,7 @@ func (s shellSetting) serve(t *testing.T, user *testkit.User, flags ...string) *
 
 // shellUser keeps temporary files with the test's, as a killed server leaves them.
 func shellUser(t *testing.T, env ...string) *testkit.User {
-	return testkit.NewUser(t, append(env, "TMPDIR="+t.TempDir())...)
+	return testkit.NewUser(t, append(env, "TMPDIR="+testkit.ShortTempDir(t))...)
 }
 
 // runInShell runs a script that has to succeed, however long it takes.
@@ -240,8 +240,15 @@ func TestShellFlags(t *testing.T) {
 	testkit.Equal(t, call("command=ls").Stdout, "kept\n[exit code: 0]\n")
 }
 
+func TestShellLeavesRoomForASocketsPath(t *testing.T) {
+	long := filepath.Join(t.TempDir(), strings.Repeat("x", 60))
+	testkit.Must(t, os.Mkdir(long, 0o700))
+	host := shellSettings[1].serve(t, testkit.NewUser(t, "TMPDIR="+long))
+	testkit.Contains(t, host.Text("shell", args{"command": "echo in $TMPDIR"}), "in /tmp/mcpbridge-shell-")
+}
+
 func TestShellRemovesItsTemporaryFolder(t *testing.T) {
-	tmp := t.TempDir()
+	tmp := testkit.ShortTempDir(t)
 	testkit.NewUser(t, "TMPDIR="+tmp).MustRun("call", "shell", "--allow-shell", "command=cd $TMPDIR; mkdir -p a/b; seq 200000; chmod 0 a")
 	left, err := os.ReadDir(tmp)
 	testkit.Must(t, err)

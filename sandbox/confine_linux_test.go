@@ -255,6 +255,7 @@ func TestConfinedPrivateFoldersInsideARoot(t *testing.T) {
 		if !c.namespaces {
 			return
 		}
+		c.root = testkit.ShortTempDir(t)
 		t.Setenv("XDG_CACHE_HOME", c.root)
 		t.Setenv("TMPDIR", c.root)
 		c.write("mcpbridge/page", madeUpSecret)

@@ -96,7 +96,7 @@ func (c *Confiner) confinedWorkplace() (*workplace, error) {
 }
 
 func (c *Confiner) makePrivateFolders(w *workplace) (err error) {
-	if w.tmp, err = os.MkdirTemp("", "mcpbridge-shell-"); err != nil {
+	if w.tmp, err = os.MkdirTemp(temporaryParent(), "mcpbridge-shell-"); err != nil {
 		return err
 	}
 	w.tmp = realPath(w.tmp)
@@ -189,4 +189,14 @@ func removeTree(path string) {
 		_ = tree.Close()
 	}
 	_ = os.RemoveAll(path)
+}
+
+// temporaryParent leaves room for a Unix socket, such as Python's multiprocessing
+// makes, whose whole path may have 104 bytes. macOS's own folder leaves too little.
+func temporaryParent() string {
+	const longest = 32
+	if parent := os.TempDir(); len(realPath(parent)) <= longest || !isDir("/tmp") {
+		return parent
+	}
+	return "/tmp"
 }

@@ -63,6 +63,16 @@ func WriteFile(t testing.TB, path, content string) string {
 	return path
 }
 
+// ShortTempDir is t.TempDir with a path short enough for the shell to take it as TMPDIR, as any user.
+func ShortTempDir(t testing.TB) string {
+	t.Helper()
+	folder, err := os.MkdirTemp("/tmp", "test")
+	Must(t, err)
+	t.Cleanup(func() { Must(t, os.RemoveAll(folder)) })
+	Must(t, os.Chmod(folder, 0o777))
+	return folder
+}
+
 // ReadFile returns a file's content.
 func ReadFile(t testing.TB, path string) string {
 	t.Helper()
