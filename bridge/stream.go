@@ -15,8 +15,12 @@ import (
 	"github.com/mcpbridge/mcpbridge/internal/warm"
 )
 
-// stopWait is how long cancelled calls get to clean up when serving is stopped.
-const stopWait = 2 * time.Second
+const (
+	// stopWait is how long cancelled calls get to clean up when serving is stopped.
+	stopWait = 2 * time.Second
+	// reliefDelay is how long one request may keep the next message from being read.
+	reliefDelay = time.Millisecond
+)
 
 // stream serves one host over a pair of byte streams, one message a line.
 type stream struct {
@@ -75,18 +79,34 @@ func (t *stream) awaitCancelled() {
 	}
 }
 
-// serveNext reads up to the next request, leaves the reading to another goroutine
-// and runs the request itself, which spares each call the wait for a thread to wake.
+// serveNext reads requests and runs each itself, so that a quick one wakes no second thread.
+// The reading passes to another goroutine after reliefDelay, or at once if the host has more under way.
 func (t *stream) serveNext(ctx context.Context) {
 	defer t.unfinished.Done()
-	finish := t.nextWork(ctx)
-	if finish == nil {
-		close(t.inputEnded)
-		return
+	relieve := func() { t.serveNext(ctx) }
+	var relief *time.Timer
+	for {
+		finish := t.nextWork(ctx)
+		if finish == nil {
+			close(t.inputEnded)
+			return
+		}
+		t.unfinished.Add(1) // for the relief
+		switch {
+		case t.input.HasMore() || t.running.Load() > 1:
+			warm.Go(relieve)
+			finish()
+			return
+		case relief == nil:
+			relief = time.AfterFunc(reliefDelay, relieve)
+		default:
+			relief.Reset(reliefDelay)
+		}
+		if finish(); !relief.Stop() {
+			return
+		}
+		t.unfinished.Done()
 	}
-	t.unfinished.Add(1)
-	warm.Go(func() { t.serveNext(ctx) })
-	finish()
 }
 
 // nextWork reads until a line leaves work to do. It returns nil when input or serving has ended.

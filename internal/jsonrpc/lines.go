@@ -32,6 +32,9 @@ func NewLineReader(r io.Reader) *LineReader {
 	return &LineReader{bufio.NewReaderSize(r, lineBuffer)}
 }
 
+// HasMore reports whether input has been read beyond the last line.
+func (r *LineReader) HasMore() bool { return r.input.Buffered() > 0 }
+
 // Next returns the next line that is not blank, in memory of its own.
 func (r *LineReader) Next() ([]byte, error) {
 	for {

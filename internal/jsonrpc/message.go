@@ -36,7 +36,7 @@ func (m *Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
 // whatever was understood, so that the reply can carry the request's ID.
 func Parse(data []byte) (*Message, *Error) {
 	message := new(Message)
-	var envelope Object
+	envelope := make(Object, 0, 4)
 	err := scan(data, func(s *scanner) error {
 		return s.members(func(name string) (err error) {
 			switch isObject := s.PeekKind() == '{'; {
