@@ -5,7 +5,6 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -23,6 +22,8 @@ type Dir struct {
 	fd   int
 }
 
+const readFlags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_CLOEXEC | unix.O_NOCTTY
+
 func openTop(path string) (*Dir, error) { return (&Dir{fd: unix.AT_FDCWD}).Sub(path) }
 
 // Sub opens a folder in d.
@@ -34,16 +35,13 @@ func (d *Dir) Sub(name string) (*Dir, error) {
 	return &Dir{os.NewFile(uintptr(fd), name), fd}, nil
 }
 
-// Entries lists d, once, in no order. Only their names and types may be used.
-func (d *Dir) Entries() ([]fs.DirEntry, error) { return d.file.ReadDir(-1) }
-
 // Has reports whether d has such an entry.
 func (d *Dir) Has(name string) bool {
 	return unix.Fstatat(d.fd, name, new(unix.Stat_t), unix.AT_SYMLINK_NOFOLLOW) == nil
 }
 
-// Stream opens a file in d at the least cost, for reading it through once.
-func (d *Dir) Stream(name string) (io.ReadCloser, error) {
+// Stream opens a file in d at the least cost, for reading.
+func (d *Dir) Stream(name string) (File, error) {
 	fd, err := d.openat(name, unix.O_NONBLOCK)
 	return rawFile(fd), err
 }
@@ -61,7 +59,7 @@ func (d *Dir) open(name string) (*os.File, error) {
 
 func (d *Dir) openat(name string, flags int) (int, error) {
 	for {
-		fd, err := unix.Openat(d.fd, name, flags|unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_CLOEXEC|unix.O_NOCTTY, 0)
+		fd, err := unix.Openat(d.fd, name, flags|readFlags, 0)
 		if errors.Is(err, unix.ELOOP) {
 			return fd, errMoved
 		}
@@ -86,24 +84,6 @@ func (d *Dir) lock(ctx context.Context) bool {
 		}
 	}
 }
-
-type rawFile int
-
-func (f rawFile) Read(buffer []byte) (int, error) {
-	for {
-		switch size, err := unix.Read(int(f), buffer); {
-		case errors.Is(err, unix.EINTR):
-		case err != nil:
-			return 0, err
-		case size == 0:
-			return 0, io.EOF
-		default:
-			return size, nil
-		}
-	}
-}
-
-func (f rawFile) Close() error { return unix.Close(int(f)) }
 
 // renameNew moves from onto to, which must not exist.
 func renameNew(from, to *Slot) error {

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,8 +31,7 @@ func (d *Dir) Sub(name string) (*Dir, error) {
 	return sub, nil
 }
 
-// Entries lists d, once, in no order. Only their names and types may be used.
-func (d *Dir) Entries() ([]fs.DirEntry, error) { return fs.ReadDir(d.root.FS(), ".") }
+func (d *Dir) readDir() ([]fs.DirEntry, error) { return fs.ReadDir(d.root.FS(), ".") }
 
 // Has reports whether d has such an entry.
 func (d *Dir) Has(name string) bool {
@@ -41,8 +39,19 @@ func (d *Dir) Has(name string) bool {
 	return err == nil
 }
 
-// Stream opens a file in d for reading it through once.
-func (d *Dir) Stream(name string) (io.ReadCloser, error) { return d.open(name) }
+// Stream opens a file in d for reading.
+func (d *Dir) Stream(name string) (File, error) { return d.open(name) }
+
+func regularVersion(file File) (Version, error) {
+	info, err := file.(*os.File).Stat()
+	if err != nil {
+		return Version{}, err
+	}
+	if !info.Mode().IsRegular() {
+		return Version{}, errIrregular
+	}
+	return VersionOf(info), nil
+}
 
 // Close releases d.
 func (d *Dir) Close() { _ = d.root.Close() }

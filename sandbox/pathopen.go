@@ -2,14 +2,18 @@ package sandbox
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // errMoved is the error for a path that no longer leads where it was judged to.
 var errMoved = errors.New("the path changed while it was being opened; try again")
+
+var errIrregular = errors.New("not a regular file")
 
 // Locate makes a path absolute and resolves the symlinks in its folders.
 func Locate(path string) string {
@@ -45,15 +49,55 @@ func (p Place) Parent() Place {
 // OpenDir opens the folder at the place.
 func (p Place) OpenDir() (*Dir, error) { return p.descend(p.Path) }
 
-// Open opens the regular file at the place for reading.
-func (p Place) Open() (*os.File, fs.FileInfo, error) {
-	parent, err := p.descend(filepath.Dir(p.Path))
-	if err != nil {
-		return nil, nil, err
-	}
-	defer parent.Close()
-	return parent.openRegular(filepath.Base(p.Path))
+// File is open for reading. Nothing closes it if its user does not.
+type File interface {
+	io.ReadCloser
+	io.ReaderAt
 }
+
+// Version tells one state of a file from another.
+type Version struct {
+	Size     int64
+	Modified time.Time
+}
+
+// VersionOf returns the version that info describes.
+func VersionOf(info fs.FileInfo) Version { return Version{info.Size(), info.ModTime()} }
+
+// Open opens the regular file at the place for reading.
+func (p Place) Open() (File, Version, error) {
+	file, opened := openLinkless(p.Path)
+	if !opened {
+		parent, err := p.descend(filepath.Dir(p.Path))
+		if err != nil {
+			return nil, Version{}, err
+		}
+		defer parent.Close()
+		if file, err = parent.Stream(filepath.Base(p.Path)); err != nil {
+			return nil, Version{}, err
+		}
+	}
+	version, err := regularVersion(file)
+	if err != nil {
+		return nil, Version{}, errors.Join(err, file.Close())
+	}
+	return file, version, nil
+}
+
+// Entry is a name in a folder.
+type Entry struct {
+	name string
+	kind fs.FileMode
+}
+
+// Name is without the folder's path.
+func (e Entry) Name() string { return e.name }
+
+// Type has the type bits of the entry's mode. A symlink is not followed.
+func (e Entry) Type() fs.FileMode { return e.kind }
+
+// IsDir reports a folder.
+func (e Entry) IsDir() bool { return e.kind.IsDir() }
 
 func (p Place) descend(folder string) (*Dir, error) {
 	inside, found := below(folder, p.anchor)
@@ -79,7 +123,7 @@ func (d *Dir) openRegular(name string) (*os.File, fs.FileInfo, error) {
 	}
 	info, err := file.Stat()
 	if err == nil && !info.Mode().IsRegular() {
-		err = errors.New("not a regular file")
+		err = errIrregular
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, file.Close())

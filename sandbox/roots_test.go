@@ -3,6 +3,8 @@ package sandbox_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -82,6 +84,26 @@ func TestAPlaceFollowsNoLinkMadeSince(t *testing.T) {
 	if openErr == nil || enterErr == nil {
 		t.Errorf("opening gave %v, and entering %v", openErr, enterErr)
 	}
+}
+
+func TestEntriesAgreeWithTheStandardLibrary(t *testing.T) {
+	roots, root := rootsOn(t, t.TempDir(), sandbox.RootOptions{})
+	for i := range 1500 { // more than one read of the folder holds
+		testkit.WriteFile(t, filepath.Join(root, strings.Repeat("я", i%120)+strconv.Itoa(i)), "")
+	}
+	testkit.Must(t, os.Mkdir(filepath.Join(root, "..."), 0o755))
+	testkit.Must(t, os.Symlink("...", filepath.Join(root, "link")))
+	place, err := roots.Resolve(".", sandbox.Reading)
+	testkit.Must(t, err)
+	dir, err := place.OpenDir()
+	testkit.Must(t, err)
+	defer dir.Close()
+	entries, err := dir.Entries()
+	testkit.Must(t, err)
+	slices.SortFunc(entries, func(a, b sandbox.Entry) int { return strings.Compare(a.Name(), b.Name()) })
+	want, err := os.ReadDir(root)
+	testkit.Must(t, err)
+	testkit.Equal(t, slices.EqualFunc(entries, want, func(a sandbox.Entry, b os.DirEntry) bool { return a.Name() == b.Name() && a.Type() == b.Type() }), true)
 }
 
 // FuzzResolve checks that whatever is allowed is, by the system's own account, an ordinary path in the root.

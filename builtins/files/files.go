@@ -76,7 +76,11 @@ func (w *workspace) existing(name string, access sandbox.Access) (sandbox.Place,
 func (w *workspace) show(path string) string { return oneLine(w.roots.Show(path)) }
 
 func oneLine(name string) string {
-	if strings.ContainsFunc(name, unicode.IsControl) {
+	plain := 0 // a listing asks this of every name, and nearly all are printable ASCII
+	for plain < len(name) && name[plain]-' ' <= '~'-' ' {
+		plain++
+	}
+	if strings.ContainsFunc(name[plain:], unicode.IsControl) {
 		return strconv.Quote(name)
 	}
 	return name

@@ -14,6 +14,18 @@ type textFile struct {
 	encoding
 	source io.ReaderAt
 	size   int64
+	whole  []byte // set if it is all in memory
+}
+
+func inMemory(data []byte) textFile {
+	return textFile{source: bytes.NewReader(data), size: int64(len(data)), whole: data}
+}
+
+func (f *textFile) stretch(at, size int64) ([]byte, error) {
+	if f.whole != nil {
+		return f.whole[at : at+size], nil
+	}
+	return f.read(make([]byte, size), at)
 }
 
 func (f *textFile) top() int64 { return int64(len(f.mark)) }

@@ -29,7 +29,7 @@ func (w *workspace) list(ctx context.Context, call *bridge.Call, args listArgs) 
 		return bridge.Result{}, err
 	}
 	page := newReport(call)
-	page.source = stampOf(place.Info)
+	page.source = stampOf(sandbox.VersionOf(place.Info))
 	flat := args.Depth == 1
 	walk := walk{roots: w.roots, top: place, depth: args.Depth, keepIgnored: flat, keepGit: flat, byName: true, keepReserved: true, resume: page.from.path}
 	err = walk.run(ctx, func(e *entry) error {

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
-	"os"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -55,21 +53,21 @@ func (w *workspace) read(ctx context.Context, call *bridge.Call, args readArgs) 
 }
 
 func (w *workspace) readPlace(ctx context.Context, call *bridge.Call, place sandbox.Place, args readArgs) (bridge.Result, error) {
-	file, info, err := place.Open()
+	file, version, err := place.Open()
 	if err != nil {
 		return bridge.Result{}, err
 	}
 	defer file.Close()
-	head, err := readHead(file, info)
+	head, err := readHead(file, version.Size)
 	if err != nil {
 		return bridge.Result{}, err
 	}
 	if w.roots.HoldsKey(place.Path, head) {
 		return bridge.Result{}, sandbox.ErrSecret
 	}
-	text := textFile{source: file, size: max(info.Size(), int64(len(head)))}
+	text := textFile{source: file, size: max(version.Size, int64(len(head)))}
 	if len(head) < headSize {
-		text.source, text.size = bytes.NewReader(head), int64(len(head))
+		text = inMemory(head)
 	}
 	var isText bool
 	switch text.encoding, isText = encodingOf(head); {
@@ -80,24 +78,23 @@ func (w *workspace) readPlace(ctx context.Context, call *bridge.Call, place sand
 	case !isText:
 		return text.describe(head)
 	}
-	return text.page(ctx, call, args, stampOf(info))
+	return text.page(ctx, call, args, stampOf(version))
 }
 
 func (f *textFile) fromPDF(ctx context.Context) (textFile, error) {
 	if f.size > pdf.MaxSize {
 		return textFile{}, fmt.Errorf("this PDF is over the limit of %d MiB", pdf.MaxSize>>20)
 	}
-	data, err := f.read(make([]byte, f.size), 0)
+	data, err := f.stretch(0, f.size)
 	if err != nil {
 		return textFile{}, err
 	}
 	text, err := pdf.Text(ctx, data)
-	return textFile{source: strings.NewReader(text), size: int64(len(text))}, err
+	return inMemory([]byte(text)), err
 }
 
-func readHead(file *os.File, info fs.FileInfo) ([]byte, error) {
-	size := min(info.Size(), headSize)
-	if size == 0 {
+func readHead(file io.Reader, size int64) ([]byte, error) {
+	if size == 0 || size > headSize {
 		size = headSize // files that the system makes up claim to be empty
 	}
 	head := make([]byte, size)
@@ -108,8 +105,8 @@ func readHead(file *os.File, info fs.FileInfo) ([]byte, error) {
 	return head[:read], err
 }
 
-func stampOf(info fs.FileInfo) uint32 {
-	return bridge.Stamp(strconv.FormatInt(info.Size(), 36) + " " + strconv.FormatInt(info.ModTime().UnixNano(), 36))
+func stampOf(version sandbox.Version) uint32 {
+	return bridge.Stamp(strconv.FormatInt(version.Size, 36) + " " + strconv.FormatInt(version.Modified.UnixNano(), 36))
 }
 
 // describe returns a binary file as an image, or says what it is.
@@ -119,7 +116,7 @@ func (f *textFile) describe(head []byte) (bridge.Result, error) {
 		if f.size > maxImage {
 			return bridge.Textf("[%s, %d bytes: over the limit of %d MiB for an image]", kind, f.size, maxImage>>20), nil
 		}
-		data, err := f.read(make([]byte, f.size), 0)
+		data, err := f.stretch(0, f.size)
 		return bridge.Result{Images: []bridge.Image{{MIMEType: kind, Data: data}}}, err
 	default:
 		if strings.HasPrefix(kind, "text/") {
@@ -133,18 +130,18 @@ func (f *textFile) describe(head []byte) (bridge.Result, error) {
 // the offsets of the next byte and of the last, so that no line is counted twice.
 func (f *textFile) page(ctx context.Context, call *bridge.Call, args readArgs, stamp uint32) (bridge.Result, error) {
 	cursor, resumed := call.Resume()
-	start := cursor.Offset
-	end, err := strconv.ParseInt(cursor.Key, 36, 64)
+	start, end := cursor.Offset, int64(0)
+	var err error
 	if !resumed {
 		start, end, err = f.choose(ctx, args)
-	} else if err != nil || cursor.Stamp != stamp || start > end || end > f.size {
+	} else if end, err = strconv.ParseInt(cursor.Key, 36, 64); err != nil || cursor.Stamp != stamp || start > end || end > f.size {
 		err = bridge.ErrSourceChanged
 	}
 	if err != nil {
 		return bridge.Result{}, err
 	}
 	// A little past the page, so that a letter cut by the read is never shown.
-	raw, err := f.read(make([]byte, min(end-start, int64((call.Budget()+2*utf8.UTFMax)*f.unit()))), start)
+	raw, err := f.stretch(start, min(end-start, int64((call.Budget()+2*utf8.UTFMax)*f.unit())))
 	if err != nil {
 		return bridge.Result{}, err
 	}

@@ -14,6 +14,7 @@ const (
 	namedOmissions = 3
 	maxNamedSize   = 30
 	noteRoom       = 300
+	usualLine      = 128
 )
 
 // report is one page of what a walk finds. Its cursor says where the walk goes
@@ -63,6 +64,9 @@ func (r *report) omit(name string, why omission) {
 // add puts a line on the page, or returns errEnough. The line is that of e, or the numbered one in it.
 func (r *report) add(e *entry, number int64, parts ...string) error {
 	start := len(r.text)
+	if cap(r.text)-start < usualLine {
+		r.text = slices.Grow(r.text, max(2*start, 16*usualLine)) // append would grow a long page by quarters
+	}
 	if start > 0 || r.resumed {
 		r.text = append(r.text, '\n')
 	}

@@ -36,9 +36,9 @@ const (
 // entry is one name that a walk meets.
 type entry struct {
 	name string
-	kind fs.FileMode
 	// key orders it among its siblings.
 	key     string
+	kind    fs.FileMode
 	omitted omission
 	parent  *folder
 	inside  *folder // set on a folder that is to be entered
@@ -170,7 +170,7 @@ func (w *walk) readInside(e *entry, inside *folder) {
 
 func (w *walk) read(f *folder, open func() (*sandbox.Dir, error)) {
 	f.reading.Do(func() {
-		var listed []fs.DirEntry
+		var listed []sandbox.Entry
 		if f.dir, f.err = open(); f.err == nil {
 			listed, f.err = f.dir.Entries()
 		}
@@ -179,22 +179,24 @@ func (w *walk) read(f *folder, open func() (*sandbox.Dir, error)) {
 		}
 		if !w.keepIgnored {
 			f.rules = f.rules.enter(f.dir, strings.TrimSuffix(w.fromRoot+f.prefix, "/"), func(name string) bool {
-				return slices.ContainsFunc(listed, func(e fs.DirEntry) bool { return e.Name() == name })
+				return slices.ContainsFunc(listed, func(e sandbox.Entry) bool { return e.Name() == name })
 			})
 		}
 		readable := w.roots.ReadableIn(f.absolute)
 		entries := make([]entry, 0, len(listed))
 		for _, found := range listed {
 			if found.IsDir() || w.wanted == nil || w.wanted(f.prefix, found.Name()) {
-				entries = append(entries, w.consider(f, found, readable(found.Name())))
+				entries = append(entries, entry{name: found.Name(), key: found.Name(), kind: found.Type(), parent: f})
+				w.consider(&entries[len(entries)-1], readable(found.Name()))
 			}
 		}
 		f.entries = sorted(entries)
 	})
 }
 
-func (w *walk) consider(f *folder, found fs.DirEntry, refusal error) entry {
-	e := entry{name: found.Name(), kind: found.Type(), key: found.Name(), parent: f}
+// consider decides whether an entry is left out, and whether it is entered.
+func (w *walk) consider(e *entry, refusal error) {
+	f := e.parent
 	if e.kind.IsDir() && !w.byName {
 		e.key += "/"
 	}
@@ -208,7 +210,6 @@ func (w *walk) consider(f *folder, found fs.DirEntry, refusal error) entry {
 	case e.kind.IsDir() && f.depth < w.depth:
 		e.inside = &folder{prefix: e.path() + "/", absolute: e.absolute() + string(filepath.Separator), depth: f.depth + 1, rules: f.rules}
 	}
-	return e
 }
 
 // sorted orders entries by their keys. It sorts integers that hold the first
@@ -216,11 +217,9 @@ func (w *walk) consider(f *folder, found fs.DirEntry, refusal error) entry {
 func sorted(entries []entry) []*entry {
 	shared, indexBits := math.MaxInt, bits.Len(uint(len(entries)))
 	for i := range entries {
-		first, key, same := entries[0].key, entries[i].key, 0
-		for same < min(shared, len(first), len(key)) && first[same] == key[same] {
-			same++
+		for shared = min(shared, len(entries[i].key)); entries[i].key[:shared] != entries[0].key[:shared]; {
+			shared--
 		}
-		shared = same
 	}
 	ranks := make([]uint64, len(entries))
 	for i := range entries {
