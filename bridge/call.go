@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
+	"github.com/mcpbridge/mcpbridge/internal/rescue"
 )
 
 // maxNesting bounds tools that call tools.
@@ -120,7 +120,7 @@ func (s *Server) lookUp(ctx context.Context, request Request) (*entry, error) {
 }
 
 func (c *Call) run(ctx context.Context, tool *entry) (result Result, err error) {
-	defer recoverAs(&err, tool.Name)
+	defer rescue.As(&err, tool.Name)
 	if c.Arguments, err = tool.arguments(c.request.Arguments); err != nil {
 		return Result{}, err
 	}
@@ -147,14 +147,6 @@ func (c *Call) run(ctx context.Context, tool *entry) (result Result, err error) 
 		err = fmt.Errorf("stopped at the time limit of %s; ask for less at a time", limit)
 	}
 	return result, err
-}
-
-// recoverAs turns a panic into an error that shows nothing of it.
-func recoverAs(err *error, what string) {
-	if cause := recover(); cause != nil {
-		slog.Error("panic", "in", what, "cause", redact.Known(fmt.Sprint(cause)), "stack", string(debug.Stack()))
-		*err = fmt.Errorf("%s failed unexpectedly; the server's log has the details", what)
-	}
 }
 
 // sanitise returns an error's text without secrets, and without the paths that

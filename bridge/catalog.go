@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/rescue"
 )
 
 // ErrNotInCatalog makes the server try the next Catalog.
@@ -37,7 +38,7 @@ func (s *Server) allCatalogs() []Catalog {
 }
 
 func (s *Server) serveFromCatalogs(ctx context.Context, method mcp.MCPMethod, origin *Origin, host Host) (result Object, err error) {
-	defer recoverAs(&err, string(method))
+	defer rescue.As(&err, string(method))
 	s.awaitTools(ctx)
 	for _, catalog := range s.allCatalogs() {
 		if result, err := catalog.Serve(ctx, method, origin, host); !errors.Is(err, ErrNotInCatalog) {

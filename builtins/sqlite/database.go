@@ -7,16 +7,15 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"sync"
 
 	lib "modernc.org/sqlite/lib"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/rescue"
 	"github.com/mcpbridge/mcpbridge/internal/userdir"
 	"github.com/mcpbridge/mcpbridge/internal/warm"
 	"github.com/mcpbridge/mcpbridge/sandbox"
@@ -127,13 +126,12 @@ func (db *database) read(ctx context.Context, work func(*conn) (bridge.Result, e
 	var result bridge.Result
 	done := make(chan error, 1)
 	warm.Go(func() {
+		var err error
 		defer func() {
-			if cause := recover(); cause != nil {
-				slog.Error("panic", "in", "SQLite", "cause", cause, "stack", string(debug.Stack()))
-				done <- errors.New("SQLite failed unexpectedly; the server's log has the details")
-			}
 			<-db.readers
+			done <- err
 		}()
+		defer rescue.As(&err, "SQLite")
 		r, err := db.takeReader()
 		if err == nil {
 			err = r.until(ctx, func() (err error) {
@@ -142,7 +140,6 @@ func (db *database) read(ctx context.Context, work func(*conn) (bridge.Result, e
 			})
 			db.putBack(r)
 		}
-		done <- err
 	})
 	select {
 	case err := <-done:
