@@ -164,7 +164,9 @@ func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
 			link = &(*link).next
 		}
 	}
-	b.prose += b.ownProse()
+	if b.prose += b.ownProse(); b.is(signatureHint) && b.code == 0 && b.text < articleSize {
+		b.prose = 0
+	}
 	if dom.HeadingLevel(n) > 0 {
 		b.teasers = b.linked
 	}

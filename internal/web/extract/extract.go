@@ -44,12 +44,14 @@ func Main(document *html.Node, address *url.URL, fragment string) Content {
 
 	var lacksComments bool
 	g := genreOf(document, address)
-	if g.isThread = g.isThread || hasPosts(page); g.isThread {
-		lacksComments = trimThread(page, g)
-	} else {
+	if g.isThread = g.isThread || hasPosts(page) || g.isForum && !g.isArticle && isConversation(page); !g.isThread {
 		g.isProduct = pinProduct(page, g)
 		g.isListing = page.code == 0 && !g.isProduct && (g.isCatalog || !g.isArticle) && pinListing(page)
 		lacksComments = dropComments(page, g)
+		g.isThread = !g.isProduct && !g.isListing && isConversation(page)
+	}
+	if g.isThread {
+		lacksComments = trimThread(page, g) || lacksComments
 	}
 	dropFurniture(page)
 	root := narrow(page, g)
@@ -75,6 +77,9 @@ func Main(document *html.Node, address *url.URL, fragment string) Content {
 			b.detach()
 			nodes = append(nodes, b.node)
 		}
+	}
+	if g.isThread {
+		new(quoteCutter).read(root.node, false)
 	}
 	return Content{Nodes: nodes, IsShell: isShell, LacksComments: lacksComments}
 }

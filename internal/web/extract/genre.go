@@ -15,6 +15,7 @@ import (
 // genre is what a page says that it is, through schema.org, Open Graph, its generator or its address.
 type genre struct {
 	isThread          bool // its replies are its content
+	isForum           bool // its site may be one, which counts only if the page reads as a thread
 	isQuestion        bool // a thread of answers, each with remarks of its own
 	products          int
 	isArticle, isSold bool
@@ -43,6 +44,9 @@ func genreOf(document *html.Node, address *url.URL) (g genre) {
 			case "og:type":
 				g.isSold = g.isSold || strings.HasSuffix(content, "product")
 			}
+		case atom.Title:
+			title := strings.ToLower(dom.Text(n, 300))
+			g.isForum = g.isForum || hasAny(title[max(strings.LastIndexAny(title, "|-–—•·"), 0):], "forum", "community", "board", "discussion")
 		case atom.Link:
 			if dom.Attr(n, "rel") == "canonical" {
 				g.readAddress(dom.Attr(n, "href"))
@@ -77,8 +81,9 @@ func (g *genre) readType(name string) {
 func (g *genre) readAddress(address string) {
 	isNumbered := strings.ContainsAny(address[strings.LastIndexByte(strings.TrimSuffix(address, "/"), '/')+1:], "0123456789")
 	g.isThread = g.isThread || isNumbered && hasAny(address, "/issues/", "/pull/", "/topic/", "/t/") ||
-		hasAny(address, "//forum", "/forum/", "/forums/", "/thread/", "/threads/", "showthread", "viewtopic", "?topic=", "/discussion/", "/discussions/", "//discuss.", "//community.",
+		hasAny(address, "//forum", "/forum/", "/forums/", "/thread/", "/threads/", "showthread", "showtopic", "viewtopic", "?topic=", "/discussion/", "/discussions/", "//discuss.", "//community.",
 			"/questions/", "/comments/", "/td-p/", "/m-p/")
+	g.isForum = g.isForum || hasAny(address, "forum", "communit", "board", "discuss", "/topic", "/thread", "/talk/")
 }
 
 func hasAny(text string, parts ...string) bool {

@@ -28,6 +28,7 @@ const (
 	postHint // the text of a post in a discussion
 	authorHint
 	dateHint
+	signatureHint // in a thread; elsewhere it may be a function's
 )
 
 func (m *measurer) hintsOf(n *html.Node) (h hints) {
@@ -202,8 +203,10 @@ func hintsOfWord(previous, word string) hints {
 		if previous == "user" || previous == "comment" {
 			return authorHint
 		}
-	case "date", "time", "timestamp", "dateline", "published":
+	case "date", "time", "timestamp", "dateline", "published", "timeago", "age":
 		return dateHint
+	case "signature", "postsignature":
+		return signatureHint
 	case "comments", "commentlist", "disqus", "respond":
 		return commentHint | discussionHint
 	case "comment":
@@ -212,7 +215,7 @@ func hintsOfWord(previous, word string) hints {
 		return panelHint
 	case "quote", "note", "footnote", "footnotes", "admonition", "callout", "warning", "tip", "caution":
 		return noteHint
-	case "postbody", "postcontent", "cooked":
+	case "postbody", "postcontent", "postmsg", "cooked":
 		return postHint
 	case "body", "content", "text", "message":
 		switch previous {

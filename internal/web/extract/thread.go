@@ -4,23 +4,26 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/mcpbridge/mcpbridge/internal/web/dom"
 )
 
+// minPosts is how many posts make a thread of a page that does not say it is one.
+const minPosts = 3
+
 // trimThread leaves of each post its author, date and text, without the profile, signature and buttons
 // around them, and drops what surrounds the posts. It reports whether it dropped remarks under answers.
 func trimThread(page *box, g genre) (lacksRemarks bool) {
-	texts := postTexts(page, page)
-	isGuess := !areTheContent(texts, page)
-	if isGuess {
-		texts = repeatedTexts(page)
-	}
-	if !areTheContent(texts, page) {
+	page.walk(func(b *box) bool {
+		if b.isSignature() {
+			b.drop()
+		}
+		return !b.isData()
+	})
+	texts, isGuess := findPosts(page)
+	if texts == nil {
 		return false
 	}
 	isRemark := func(b *box) bool {
@@ -32,20 +35,73 @@ func trimThread(page *box, g genre) (lacksRemarks bool) {
 	for _, text := range texts {
 		text.pin()
 	}
-	var last *box // the whole post around a text
-	for _, text := range texts {
-		last = text
-		for above := text.parent; above != page && above.pinned == 1 && above.text-text.text < 1500; above = above.parent {
-			last = above
-		}
-		if last != text {
-			trimPost(last, text, isGuess)
+	posts := postsAround(texts, page)
+	for i, post := range posts {
+		if post != texts[i] {
+			sign(post, texts[i])
+			trimPost(post, isGuess)
 		}
 	}
 	if len(texts) >= 2 {
-		dropAround(page, last, isGuess)
+		dropAround(page, posts[len(posts)-1], isGuess)
 	}
 	return lacksRemarks
+}
+
+// findPosts returns the texts of a thread's posts, by their names or else by their likeness, or nil.
+func findPosts(page *box) (texts []*box, isGuess bool) {
+	if texts = postTexts(page, page); areTheContent(texts, page) {
+		return texts, false
+	}
+	if texts = repeatedTexts(page); areTheContent(texts, page) {
+		return texts, true
+	}
+	return nil, false
+}
+
+// postsAround returns the whole post of each text: the largest box that holds no other.
+func postsAround(texts []*box, page *box) (posts []*box) {
+	held := map[*box]int{}
+	for _, text := range texts {
+		for b := text; b != nil && held[b] < 2; b = b.parent {
+			held[b]++
+		}
+	}
+	for _, text := range texts {
+		post := text
+		for above := text.parent; above != page && held[above] == 1 && above.text-text.text < 1500; above = above.parent {
+			post = above
+		}
+		posts = append(posts, post)
+	}
+	return posts
+}
+
+// isConversation recognises a thread by its shape: the prose is in posts that are signed and dated. The entries of an index have headlines too.
+func isConversation(page *box) bool {
+	signs := 0
+	page.walk(func(b *box) bool {
+		if b.is(dateHint | signatureHint) {
+			signs++
+		}
+		return !b.is(dateHint | signatureHint)
+	})
+	if signs < minPosts {
+		return false
+	}
+	texts, _ := findPosts(page)
+	signed := 0
+	for i, post := range postsAround(texts, page) {
+		if author, date := bylineOf(post, texts[i]); author != nil && (date != nil && post.teasers == 0 || post.has(signatureHint)) {
+			signed++
+		}
+	}
+	return signed >= minPosts && signed*2 > len(texts)
+}
+
+// isSignature tells the motto under a post from the byline that some sites give the same name.
+func (b *box) isSignature() bool {
+	return b.is(signatureHint) && b.code+b.titles == 0 && b.text < 2*articleSize && !b.isInSentence() && !b.has(authorHint|dateHint)
 }
 
 // hasPosts recognises a forum that says nowhere else that it is one. Comments on an article do not count.
@@ -58,7 +114,7 @@ func hasPosts(page *box) bool {
 		}
 		return !isPost && !b.is(commentHint|chromeHint|asideHint) && b.prose > 0
 	})
-	return count >= 3
+	return count >= minPosts
 }
 
 // areTheContent checks that the boxes named as posts are where the page's prose is.
@@ -93,7 +149,7 @@ func dropAround(page, last *box, isGuess bool) {
 // postTexts returns the innermost boxes under b that are named as a post's text.
 func postTexts(b, page *box) (texts []*box) {
 	b.walk(func(inner *box) bool {
-		if inner.text == 0 || inner.isTag(atom.Blockquote) || isBeside(inner, page) {
+		if inner.text == 0 || inner.isTag(atom.Blockquote) || isBeside(inner, page) || inner.isSignature() {
 			return false
 		}
 		if isText := inner.is(postHint) || b.is(postHint) && dom.Attr(inner.node, "class") == "content"; !isText {
@@ -115,7 +171,7 @@ func repeatedTexts(page *box) (texts []*box) {
 	page.walk(func(b *box) bool {
 		class := dom.Attr(b.node, "class")
 		set := sets[class]
-		if b.text == 0 || b.isTag(atom.Blockquote) || isBeside(b, page) {
+		if b.text == 0 || b.isTag(atom.Blockquote) || isBeside(b, page) || b.isSignature() {
 			return false
 		} else if class != "" && b.isTag(atom.Div, atom.Td, atom.Section, atom.Article) && (set == nil || set[len(set)-1].parent != b.parent && !b.isKeptIn(set[len(set)-1])) {
 			sets[class] = append(set, b)
@@ -135,56 +191,12 @@ func repeatedTexts(page *box) (texts []*box) {
 	return texts
 }
 
-// trimPost puts a post's author and date on one line above its text, and drops the rest.
-// Sentences and headlines stay if they are too long for a signature, or the text is only a guess.
-func trimPost(post, text *box, isGuess bool) {
-	if byline := bylineOf(post, text); byline != "" {
-		line, bold := &html.Node{Type: html.ElementNode, DataAtom: atom.P}, &html.Node{Type: html.ElementNode, DataAtom: atom.B}
-		bold.AppendChild(&html.Node{Type: html.TextNode, Data: byline})
-		line.AppendChild(bold)
-		text.node.InsertBefore(line, text.node.FirstChild)
-	}
+// trimPost drops all of a post but its text. Sentences and headlines stay if they are too long for a signature, or the text is only a guess.
+func trimPost(post *box, isGuess bool) {
 	post.walk(func(b *box) bool {
 		if b.pinned+b.code+b.titles == 0 && (!isGuess && b.text < 400 || b.prose == 0 && b.teasers < 30) {
 			b.drop()
 		}
 		return b.pinned+b.code+b.titles > 0 && !b.isPinned && !b.isTag(atom.H1)
 	})
-}
-
-func bylineOf(post, text *box) string {
-	var author, link, date *box
-	isAfter := false
-	post.walk(func(b *box) bool {
-		isAfter = isAfter || b == text
-		switch {
-		case b == text, b.text < 2, b.isTag(atom.H1), b.is(hiddenHint) && !b.has(authorHint):
-			return false
-		case b.pinned > 0:
-		case b.text <= 40 && (b.is(dateHint) || (b.ownText == b.text || b.first == nil) && looksLikeDate(dom.Text(b.node, 80))):
-			// The day that its author joined comes before a post's own date, and that of an edit after it.
-			if date == nil || !isAfter && (b.is(dateHint) || !date.is(dateHint)) || strings.HasPrefix(dom.Text(date.node, 8), "edited") {
-				date = b
-			}
-			return !b.is(dateHint) || b.has(dateHint)
-		case author != nil && b.isKeptIn(author) && (b.is(authorHint) || b.isTag(atom.A)),
-			author == nil && b.is(authorHint):
-			author = b
-		case b.isTag(atom.A) && link == nil && !isAfter && b.text <= 40 && hasAny(dom.Attr(b.node, "href"), "member", "user", "profile", "people", "/u/", "/@") &&
-			!hasAny(dom.Text(b.parent.node, 20), "last ", "Last "): // as in "last post by"
-			link = b
-		}
-		return true
-	})
-	var parts []string
-	for _, b := range []*box{cmp.Or(author, link), date} {
-		if b != nil {
-			parts = append(parts, dom.Words(b.node, 50))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-func looksLikeDate(text string) bool {
-	return strings.HasSuffix(text, " ago") || hasAny(text, " 20", " 19", "-20", "/20", ".20") && strings.Contains(text, ":") && !strings.Contains(text, ": ")
 }
