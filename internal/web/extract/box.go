@@ -149,7 +149,7 @@ func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
 			size := nonSpaces(child.Data)
 			b.text += size
 			block.ownText += size
-			if size > 0 && size < 20 && strings.ContainsAny(child.Data, "$€£¥₹") {
+			if size > 0 && size < 20 && isPrice(child.Data) {
 				b.prices++
 			}
 			if inLink {
@@ -187,6 +187,18 @@ func textSize(n *html.Node) (size int) {
 		}
 	}
 	return size
+}
+
+func isPrice(text string) bool {
+	if strings.ContainsAny(text, "$€£¥₹₩₽₺₪₫₱฿") {
+		return true
+	}
+	const figures = "0123456789.,:- \u00a0\t\r\n"
+	switch strings.Trim(text, figures) {
+	case "kr", "zł", "Kč", "Ft", "lei", "руб", "円", "元", "Rs", "Rp", "RM", "USD", "EUR", "GBP", "CHF", "AED", "SEK", "NOK", "DKK", "PLN":
+		return strings.ContainsAny(text, "123456789")
+	}
+	return false
 }
 
 func nonSpaces(text string) (count int) {

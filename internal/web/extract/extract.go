@@ -45,8 +45,12 @@ func Main(document *html.Node, address *url.URL, fragment string) Content {
 	var lacksComments bool
 	g := genreOf(document, address)
 	if g.isThread = g.isThread || hasPosts(page) || g.isForum && !g.isArticle && isConversation(page); !g.isThread {
-		g.isProduct = pinProduct(page, g)
-		g.isListing = page.code == 0 && !g.isProduct && (g.isCatalog || !g.isArticle) && pinListing(page)
+		var index listing
+		if page.code == 0 {
+			index = findListing(page)
+		}
+		g.isProduct = !index.isShop && pinProduct(page, g)
+		g.isListing = !g.isProduct && (index.isShop || g.isCatalog || !g.isArticle) && index.pin()
 		lacksComments = dropComments(page, g)
 		g.isThread = !g.isProduct && !g.isListing && isConversation(page)
 	}

@@ -146,9 +146,9 @@ func hintsOfName(name string) (h hints) {
 			continue
 		case "has", "with", "no", "not", "without", "enable", "show":
 			return h // what follows is a setting, as in has-sidebar
-		case "tag", "category":
-			if previous == "" {
-				return 0 // WordPress gives a post its tags as classes
+		case "tag", "category", "cat":
+			if previous == "" || previous == "product" && strings.HasPrefix(name, "product_") {
+				return 0 // WordPress gives a post or product its tags as classes
 			}
 		}
 		h |= hintsOfWord(previous, word)
