@@ -72,6 +72,8 @@ func TestNamesDoNotOutweighContent(t *testing.T) {
 		`<main>` + long + `<div class=member-signature>kept()</div></main>`,
 		`<main>` + long + long + `<div class=section id=Comments><h2>Comments</h2><p>kept ` + sentence + `</p></div></main>`,
 		`<i itemtype=https://schema.org/Product></i><h1>Boots</h1><div>` + strings.Repeat(`<div><a href=/p><img src=/p.jpg>A kept boot</a> $10</div>`, 4) + `</div>` + long,
+		`<main>` + long + long + `<div><button>When did it rise?</button><div class=hidden><p>kept ` + sentence + `</div></div></main>`,
+		`<main>` + long + long + `<div class=filters><p>kept ` + sentence + `</div></main>`,
 		`<svg><template><path/></template></svg><p>kept`,
 		strings.Repeat("<div><font>line", 2000) + "kept",
 	} {
@@ -103,6 +105,9 @@ var badPages = map[string]func(scale float64) string{
 	},
 	"unnamed posts": func(x float64) string {
 		return "<link rel=canonical href=/forum/1>" + repeat(`<div class=a><a href=/u/1>Al</a><div class=b>`+sentence+`</div></div>`, 20_000*x) + "<div class=a><div class=b>end"
+	},
+	"many quotes": func(x float64) string {
+		return "<link rel=canonical href=/forum/1>" + repeat(`<div class=postbody><blockquote>`+sentence+sentence+`</blockquote>Yes</div>`, 20_000*x) + "<div class=postbody>end"
 	},
 	"many trailers": func(x float64) string {
 		return "<p>" + sentence + "</p>" + repeat("<h2>Related</h2><div>x</div>", 50_000*x) + "end"

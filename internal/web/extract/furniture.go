@@ -1,6 +1,9 @@
 package extract
 
 import (
+	"strings"
+
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/mcpbridge/mcpbridge/internal/web/dom"
@@ -70,7 +73,7 @@ func isBeside(b, page *box) bool {
 
 func isChrome(b *box) bool {
 	switch {
-	case b.is(hiddenHint) && !b.is(panelHint) && !b.parent.is(panelHint):
+	case b.is(hiddenHint) && !b.is(panelHint) && !b.parent.is(panelHint) && !isFolded(b):
 		return true
 	case dom.HeadingLevel(b.node) > 0:
 		return false
@@ -80,7 +83,26 @@ func isChrome(b *box) bool {
 	return b.is(chromeHint) && (!b.isTag(atom.Footer) || !b.is(noteHint))
 }
 
-func isAside(b *box) bool { return b.is(asideHint) && !b.is(noteHint) && dom.HeadingLevel(b.node) == 0 }
+func isAside(b *box) bool {
+	return b.is(asideHint) && !b.is(noteHint) && dom.HeadingLevel(b.node) == 0 && (!b.is(filterHint) || b.prose*2 <= b.text)
+}
+
+// isFolded reports whether a hidden box is what the question or heading before it unfolds.
+func isFolded(b *box) bool {
+	if b.prose*2 <= b.text || b.fields > 0 {
+		return false
+	}
+	before := b.node.PrevSibling
+	for before != nil && before.Type != html.ElementNode {
+		before = before.PrevSibling
+	}
+	if before == nil {
+		return false
+	}
+	opens := func(n *html.Node) bool { return dom.HeadingLevel(n) > 0 || dom.Attr(n, "aria-expanded") != "" }
+	label := dom.Text(before, 4*proseSize)
+	return len(label) < 3*proseSize && (strings.HasSuffix(label, "?") || label != "" && (opens(before) || dom.Find(before, opens) != nil))
+}
 
 // narrow returns the smallest box that holds nearly all of the content.
 func narrow(page *box, g genre) *box {

@@ -18,6 +18,7 @@ const (
 	chromeHint                       // part of the site, not of the page
 	controlHint                      // menus and share bars: chrome, unless there is much to read in it
 	asideHint                        // beside the content, which on some pages makes it the content
+	filterHint                       // narrows a listing, and so has few sentences
 	discussionHint                   // a whole section of comments
 	reviewHint                       // customers' reviews
 	commentHint                      // readers' comments, or a discussion's posts
@@ -183,8 +184,10 @@ func hintsOfWord(previous, word string) hints {
 		"ad", "ads", "advert", "advertisement", "advertising", "adsbygoogle", "outbrain", "taboola", "feedback", "reactions":
 		return controlHint
 	case "sidebar", "aside", "rail", "related", "relatedposts", "similar", "recommended", "recommendations", "recirc", "recirculation", "trending", "popular",
-		"sponsored", "upsell", "upsells", "bio", "filter", "filters", "facet", "facets", "crosssell":
+		"sponsored", "upsell", "upsells", "bio", "crosssell":
 		return asideHint
+	case "filter", "filters", "facet", "facets":
+		return asideHint | filterHint
 	case "reviews", "jdgm", "yotpo", "okendo", "stamped", "bazaarvoice": // and the services that shops embed them with
 		return asideHint | reviewHint
 	case "review":
