@@ -18,7 +18,7 @@ const maxTags = 3_000_000
 
 // parseHTML parses as a browser does with scripting off, so that <noscript> holds elements.
 func parseHTML(ctx context.Context, source []byte, isXHTML bool) (*html.Node, error) {
-	if bytes.Count(source, []byte("<")) > maxTags {
+	if len(source) > maxTags && bytes.Count(source, []byte("<")) > maxTags {
 		return nil, fmt.Errorf("this page is over the limit of %d tags; use raw=true, with find", maxTags)
 	}
 	// Some malformed markup takes the parser quadratic time. This is far more than sound markup needs.

@@ -105,11 +105,16 @@ func (b *box) detach() {
 type measurer struct {
 	classes  map[string]hints // pages repeat their class attributes many times over
 	fragment string
-	target   *box // the element that fragment names
+	target   *box  // the element that fragment names
+	spare    []box // boxes are allocated many at a time
 }
 
 func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
-	b := &box{node: n, parent: parent, hints: m.hintsOf(n)}
+	if len(m.spare) == 0 {
+		m.spare = make([]box, 128)
+	}
+	b := &m.spare[0]
+	m.spare, b.node, b.parent, b.hints = m.spare[1:], n, parent, m.hintsOf(n)
 	if m.fragment != "" && m.target == nil && (dom.Attr(n, "id") == m.fragment || n.DataAtom == atom.A && dom.Attr(n, "name") == m.fragment) {
 		m.target = b
 	}
