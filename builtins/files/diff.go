@@ -29,6 +29,14 @@ func through(first, second []stretch) (both []stretch) {
 	return both
 }
 
+// throughAll goes by halves, so that one edit's many stretches are not gone through for each later edit.
+func throughAll(edits [][]stretch) []stretch {
+	if len(edits) == 1 {
+		return edits[0]
+	}
+	return through(throughAll(edits[:len(edits)/2]), throughAll(edits[len(edits)/2:]))
+}
+
 // changedLines compares only the lines between the stretches. On a whole file,
 // udiff gives up after a hundred differences and calls all between them changed.
 func changedLines(before, after string, untouched []stretch) (edits []udiff.Edit) {

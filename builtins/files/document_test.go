@@ -2,7 +2,9 @@ package files
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -17,14 +19,15 @@ func checkEdit(t *testing.T, file []byte, e edit) (applied bool) {
 	if !isText || !utf8.ValidString(e.OldText) || !utf8.ValidString(e.NewText) {
 		return false
 	}
-	after, err := before.apply(e)
-	if err != nil {
+	revised := before.revise(1)
+	if revised.apply(e) != nil {
 		return false
 	}
-	if patched, err := udiff.Apply(before.text, changedLines(before.text, after.text, after.untouched)); err != nil || patched != after.text {
+	after, untouched := revised.result()
+	if patched, err := udiff.Apply(before.text, changedLines(before.text, after.text, untouched)); err != nil || patched != after.text {
 		t.Fatalf("%q, %+v: the diff gives %q, not %q (%v)", file, e, patched, after.text, err)
 	}
-	unifiedDiff("f", before.text, changedLines(before.text, after.text, after.untouched))
+	unifiedDiff("f", before.text, changedLines(before.text, after.text, untouched))
 	if strings.Contains(e.OldText+e.NewText, "\r") || strings.Contains(withLF(before.text), "\r") {
 		return true // which ending goes where is the table's business
 	}
@@ -48,7 +51,7 @@ func checkEdit(t *testing.T, file []byte, e edit) (applied bool) {
 	if !bytes.HasPrefix(after.raw, head) || !bytes.HasSuffix(after.raw, tail) {
 		t.Fatalf("%q, %+v: %q has other bytes changed", file, e, after.raw)
 	}
-	joinsStrays := after.untouched == nil && (before.wide != nil || !utf8.Valid(before.raw))
+	joinsStrays := untouched == nil && (before.wide != nil || !utf8.Valid(before.raw))
 	if want := strings.Join(parts, e.NewText); withLF(after.text) != want && !joinsStrays {
 		t.Fatalf("%q, %+v: got %q, want %q", file, e, after.text, want)
 	}
@@ -76,6 +79,62 @@ func TestAnEditLeavesEveryOtherByteAlone(t *testing.T) {
 	}
 	if applied < 2000 {
 		t.Errorf("only %d edits applied", applied)
+	}
+}
+
+func TestPiecesGiveTheSameResultAsTheWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	alphabets := [][]string{
+		{"a", "b", "c", "d", "e", " ", "é", "😀", "\n", "\r\n", "\r"},
+		{"a", "b", "\xc3", "\xa9", "\xe9", "\r\n"},
+		{"0", "1", strings.Repeat("the same record\r\n", 9), strings.Repeat("x", 900)},
+		{"a", "b", strings.Repeat("\r\n", 700)},
+	}
+	applied := 0
+	for round := range 60 {
+		var file []byte
+		for letters := alphabets[round%len(alphabets)]; len(file) < 20*pieceSize; {
+			file = append(file, letters[random.IntN(len(letters))]...)
+		}
+		if wide, _ := encodingOf([]byte("\xff\xfe")); round%5 == 0 {
+			file, _ = wide.encode([]byte(wide.mark), string(file))
+		}
+		before, _ := parseDocument(file)
+		whole, divided := before.revise(1), before.revise(maxEdits)
+		for range 40 {
+			text := whole.join().text
+			size := 1 + random.IntN([]int{4, 30, 200, 3 * pieceSize}[random.IntN(4)])
+			edge := len(divided.pieces[:random.IntN(len(divided.pieces)+1)].join().text)
+			start := max(edge-random.IntN(size+2), 0)
+			old := strings.ToValidUTF8(text[start:min(start+size, len(text))], "")
+			e := edit{old, []string{"", "new\nline", "\r", withLF(old), old + "b\n" + old}[random.IntN(5)], random.IntN(3) == 0}
+			wantErr, err := whole.apply(e), divided.apply(e)
+			want, wantUntouched := whole.result()
+			got, untouched := divided.result()
+			if fmt.Sprint(err) != fmt.Sprint(wantErr) || !bytes.Equal(got.raw, want.raw) || got.text != want.text || !slices.Equal(untouched, wantUntouched) {
+				t.Fatalf("round %d, %.200q to %.200q: the results differ (%v, %v)", round, e.OldText, e.NewText, err, wantErr)
+			}
+			if err == nil {
+				applied++
+			}
+		}
+	}
+	if applied < 1000 {
+		t.Errorf("only %d edits applied", applied)
+	}
+}
+
+func TestAnEditReadsOnlyThePiecesNearIt(t *testing.T) {
+	record := func(n int) string { return fmt.Sprintf("%sid %d\n", strings.Repeat("the same field\n", 10), n) }
+	var file []byte
+	for n := range 5000 {
+		file = append(file, record(n)...)
+	}
+	before, _ := parseDocument(file)
+	for _, old := range []string{"id 2500\n", record(2500)} {
+		if runs := before.revise(maxEdits).around(old); len(runs) != 1 || len(runs[0].text) > 5*pieceSize {
+			t.Errorf("%q: %d runs", old, len(runs))
+		}
 	}
 }
 

@@ -65,19 +65,20 @@ func (w *workspace) editPlace(ctx context.Context, place sandbox.Place, args edi
 	if !isText {
 		return "", errors.New("this is a binary file, which cannot be edited as text")
 	}
-	after := before
+	revised := before.revise(len(args.Edits))
 	for i, edit := range args.Edits {
-		if after, err = after.apply(edit); err != nil {
+		if err := revised.apply(edit); err != nil {
 			return "", fmt.Errorf("nothing was changed, because edit %d of %d failed: %w", i+1, len(args.Edits), err)
 		}
 		if err := ctx.Err(); err != nil {
 			return "", err
 		}
 	}
+	after, untouched := revised.result()
 	if bytes.Equal(before.raw, after.raw) {
 		return "The edits change nothing.", nil
 	}
-	diff := unifiedDiff(w.show(place.Path), before.text, changedLines(before.text, after.text, after.untouched))
+	diff := unifiedDiff(w.show(place.Path), before.text, changedLines(before.text, after.text, untouched))
 	if args.DryRun {
 		return "Dry run; nothing was written.\n" + diff, nil
 	}
