@@ -7,7 +7,11 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-const diffContext = 3
+const (
+	diffContext = 3
+	// maxComparedLines bounds udiff, which takes about 100 bytes a line.
+	maxComparedLines = 200_000
+)
 
 // stretch is text that edits have left alone, with its offsets before and after them.
 type stretch struct{ before, after, size int }
@@ -42,11 +46,10 @@ func throughAll(edits [][]stretch) []stretch {
 func changedLines(before, after string, untouched []stretch) (edits []udiff.Edit) {
 	var from, to int
 	compare := func(beforeEnd, afterEnd int) {
-		for _, edit := range udiff.Lines(before[from:beforeEnd], after[to:afterEnd]) {
+		for _, edit := range compareLines(before[from:beforeEnd], after[to:afterEnd]) {
 			edits = append(edits, udiff.Edit{Start: from + edit.Start, End: from + edit.End, New: edit.New})
 		}
 	}
-	startsLine := func(text string, at int) bool { return at == 0 || text[at-1] == '\n' }
 	for _, s := range untouched {
 		text := before[s.before:][:s.size]
 		start, end := 0, strings.LastIndexByte(text, '\n')+1
@@ -62,50 +65,79 @@ func changedLines(before, after string, untouched []stretch) (edits []udiff.Edit
 	return edits
 }
 
+func startsLine(text string, at int) bool { return at == 0 || text[at-1] == '\n' }
+
+// compareLines takes very many lines for one change, less those that are the same at either end.
+func compareLines(before, after string) []udiff.Edit {
+	if strings.Count(before, "\n")+strings.Count(after, "\n") <= maxComparedLines {
+		return udiff.Lines(before, after)
+	}
+	if before == after {
+		return nil
+	}
+	head, _ := sharedEnds(before, after)
+	head = strings.LastIndexByte(before[:head], '\n') + 1
+	_, tail := sharedEnds(before[head:], after[head:])
+	for tail > 0 && (!startsLine(before, len(before)-tail) || !startsLine(after, len(after)-tail)) {
+		tail--
+	}
+	return []udiff.Edit{{Start: head, End: len(before) - tail, New: after[head : len(after)-tail]}}
+}
+
 // unifiedDiff prints edits of whole lines. That of udiff counts lines from the top for each.
 func unifiedDiff(name, before string, edits []udiff.Edit) string {
+	// The diff can be larger than the file, so it is measured first and then written once.
+	size := 0
+	printHunks(before, edits, func(sign, line string) { size += len(sign) + len(line) })
 	var diff strings.Builder
 	fmt.Fprintf(&diff, "--- %s\n+++ %s\n", name, name)
-	at, oldLine, newLine := 0, 0, 0
+	diff.Grow(size)
+	printHunks(before, edits, func(sign, line string) {
+		diff.WriteString(sign)
+		diff.WriteString(line)
+	})
+	return diff.String()
+}
+
+func printHunks(before string, edits []udiff.Edit, write func(sign, line string)) {
+	writeLines := func(sign, lines string) {
+		for line := range strings.Lines(lines) {
+			if write(sign, line); !strings.HasSuffix(line, "\n") {
+				write("", "\n\\ No newline at end of file\n")
+			}
+		}
+	}
+	at, oldLine, shift := 0, 0, 0 // shift is how many lines the hunks so far have added
 	for len(edits) > 0 {
 		start := edits[0].Start
 		for i := 0; i < diffContext && start > at; i++ {
 			start = strings.LastIndexByte(before[:start-1], '\n') + 1
 		}
-		passed := strings.Count(before[at:start], "\n")
-		var h hunk
-		for at = start; len(edits) > 0 && edits[0].Start <= linesOn(before, at, 2*diffContext); edits = edits[1:] {
-			h.add(' ', before[at:edits[0].Start])
-			h.add('-', before[edits[0].Start:edits[0].End])
-			h.add('+', edits[0].New)
-			at = edits[0].End
+		oldLine += countLines(before[at:start])
+		count, added := 0, 0
+		for at = start; count < len(edits) && edits[count].Start <= linesOn(before, at, 2*diffContext); count++ {
+			edit := edits[count]
+			at, added = edit.End, added+countLines(edit.New)-countLines(before[edit.Start:edit.End])
 		}
 		end := linesOn(before, at, diffContext)
-		h.add(' ', before[at:end])
-		oldLine, newLine = oldLine+passed, newLine+passed
-		fmt.Fprintf(&diff, "@@ -%d,%d +%d,%d @@\n%s", oldLine+min(h.old, 1), h.old, newLine+min(h.new, 1), h.new, h.text)
-		at, oldLine, newLine = end, oldLine+h.old, newLine+h.new
+		oldSize := countLines(before[start:end])
+		write("", fmt.Sprintf("@@ -%d,%d +%d,%d @@\n", oldLine+min(oldSize, 1), oldSize, oldLine+shift+min(oldSize+added, 1), oldSize+added))
+		for _, edit := range edits[:count] {
+			writeLines(" ", before[start:edit.Start])
+			writeLines("-", before[edit.Start:edit.End])
+			writeLines("+", edit.New)
+			start = edit.End
+		}
+		writeLines(" ", before[start:end])
+		edits, at, oldLine, shift = edits[count:], end, oldLine+oldSize, shift+added
 	}
-	return diff.String()
 }
 
-type hunk struct {
-	text     []byte
-	old, new int
-}
-
-func (h *hunk) add(sign byte, lines string) {
-	for line := range strings.Lines(lines) {
-		if h.text = append(append(h.text, sign), line...); !strings.HasSuffix(line, "\n") {
-			h.text = append(h.text, "\n\\ No newline at end of file\n"...)
-		}
-		if sign != '+' {
-			h.old++
-		}
-		if sign != '-' {
-			h.new++
-		}
+func countLines(text string) int {
+	if startsLine(text, len(text)) {
+		return strings.Count(text, "\n")
 	}
+	return strings.Count(text, "\n") + 1
 }
 
 // linesOn returns the offset that is count lines past at.

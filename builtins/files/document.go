@@ -69,7 +69,7 @@ func (r *revision) divide(whole passage) pieces {
 	if r.divided {
 		return cutIntoPieces(r.encoding, whole)
 	}
-	return pieces{{passage: whole}}
+	return pieces{newPiece(whole)}
 }
 
 // result returns the document as it is now, and what remains of the text that was read.
@@ -111,8 +111,8 @@ func (r *revision) apply(e edit) error {
 // firstEnding returns the ending of the first line, or if there is no other line, the kind in added.
 func (r *revision) firstEnding(added string) string {
 	for _, p := range r.pieces {
-		if end := strings.IndexByte(p.text, '\n'); end >= 0 {
-			return endingOf(p.text[:end+1])
+		if p.ending != "" {
+			return endingOf(p.text[:strings.IndexByte(p.text, '\n')+1])
 		}
 	}
 	if strings.Contains(added, "\r\n") {
@@ -146,6 +146,9 @@ func (r *revision) rewrite(s *splice, runs []run) error {
 		aligned = aligned && start+len(edited.text) == s.written()
 		r.size += len(raw) - len(near.raw)
 		rewritten, done = append(rewritten, r.divide(edited).detached()...), near.to
+	}
+	if r.size > maxEditSize { // by line endings that the estimate did not count
+		return errTooLargeToEdit
 	}
 	keepUpTo(len(r.pieces))
 	if !aligned {

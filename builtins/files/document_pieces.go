@@ -28,6 +28,10 @@ type piece struct {
 	groups [pieceSize / 8]uint32 // a bit for each hash
 }
 
+func newPiece(content passage) *piece {
+	return &piece{passage: content, ending: lastEnding(content.text)}
+}
+
 // run is neighbouring pieces, joined.
 type run struct {
 	from, to int
@@ -45,8 +49,7 @@ func cutIntoPieces(e encoding, rest passage) (cut pieces) {
 		if len(rest.text)-size < pieceSize {
 			size = len(rest.text)
 		}
-		next := rest.take(e, size)
-		cut = append(cut, &piece{passage: next, ending: lastEnding(next.text)})
+		cut = append(cut, newPiece(rest.take(e, size)))
 	}
 	return cut
 }

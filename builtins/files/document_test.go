@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -135,6 +136,27 @@ func TestAnEditReadsOnlyThePiecesNearIt(t *testing.T) {
 		if runs := before.revise(maxEdits).around(old); len(runs) != 1 || len(runs[0].text) > 5*pieceSize {
 			t.Errorf("%q: %d runs", old, len(runs))
 		}
+	}
+}
+
+func TestVeryManyLinesAreComparedByTheirEnds(t *testing.T) {
+	same := strings.Repeat("same\n", maxComparedLines)
+	for _, change := range [][2]string{{"old\n", "new\n"}, {"", "same\n"}, {"a\n", "ba\n"}, {"join\n", "join"}} {
+		for _, rest := range []string{"", same} {
+			before, after := same+change[0]+rest, same+change[1]+rest
+			edits := compareLines(before, after)
+			diff := unifiedDiff("f", before, edits)
+			if patched, err := udiff.Apply(before, edits); err != nil || patched != after || len(diff) > 200 {
+				t.Errorf("%q: %.200q, %v", change, diff, err)
+			}
+		}
+	}
+}
+
+func TestAddedLineEndingsCountTowardsTheLimit(t *testing.T) {
+	before, _ := parseDocument([]byte("x\r\n" + strings.Repeat("y", maxEditSize-3)))
+	if err := before.revise(1).apply(edit{OldText: "x", NewText: "\n"}); !errors.Is(err, errTooLargeToEdit) {
+		t.Errorf("got %v", err)
 	}
 }
 

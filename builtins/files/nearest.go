@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
@@ -28,8 +27,8 @@ func notFound(text, old string) error {
 	best, bestEnd, number := 0.0, 0, 0
 	for line := range strings.Lines(text + strings.Repeat("\n", len(wanted))) {
 		have := pairsOf(line)
-		for i, want := range slices.Backward(wanted) {
-			if scores[i] = have.likeness(&want); i > 0 {
+		for i := len(wanted) - 1; i >= 0; i-- {
+			if scores[i] = have.likeness(&wanted[i]); i > 0 {
 				scores[i] += scores[i-1]
 			}
 		}
@@ -51,26 +50,31 @@ func notFound(text, old string) error {
 }
 
 // pairs is the set of a line's neighbouring bytes, hashed to bits.
-type pairs [4]uint64
+type pairs struct {
+	bits [4]uint64
+	size int
+}
 
 func pairsOf(line string) (set pairs) {
 	line = strings.TrimSpace(line)
 	previous := byte(0)
 	for _, char := range []byte(line[:min(len(line), maxComparedLine)]) {
 		hash := previous*31 + char
-		set[hash>>6] |= 1 << (hash & 63)
+		set.bits[hash>>6] |= 1 << (hash & 63)
 		previous = char
+	}
+	for _, word := range set.bits {
+		set.size += bits.OnesCount64(word)
 	}
 	return set
 }
 
 // likeness is from 0 to 1. The mean with how much of want is there lets a part of a line find the line.
 func (have *pairs) likeness(want *pairs) float64 {
-	both, either, wanted := 0, 1, 1
-	for i := range have {
-		both += bits.OnesCount64(have[i] & want[i])
-		either += bits.OnesCount64(have[i] | want[i])
-		wanted += bits.OnesCount64(want[i])
+	a, b := &have.bits, &want.bits
+	both := bits.OnesCount64(a[0]&b[0]) + bits.OnesCount64(a[1]&b[1]) + bits.OnesCount64(a[2]&b[2]) + bits.OnesCount64(a[3]&b[3])
+	if both == 0 {
+		return 0
 	}
-	return float64(both) * (0.75/float64(either) + 0.25/float64(wanted))
+	return float64(both) * (0.75/float64(1+have.size+want.size-both) + 0.25/float64(1+want.size))
 }
