@@ -27,6 +27,16 @@ func killDuring(t *testing.T, host *testkit.Host, random *rand.Rand, call func(n
 	_ = host.Wait()
 }
 
+// memoryKB fails if the field cannot be read, as 0 would pass every bound.
+func memoryKB(t *testing.T, pid int, field string) int {
+	t.Helper()
+	kilobytes := statusField(pid, field)
+	if kilobytes == 0 {
+		t.Fatalf("process %d has no %s", pid, field)
+	}
+	return kilobytes
+}
+
 // smallDisk mounts a disk of one megabyte.
 func smallDisk(t *testing.T) string {
 	folder := t.TempDir()
@@ -127,7 +137,7 @@ func TestAHugeLogIsReadInBoundedMemory(t *testing.T) {
 	testkit.Equal(t, host.Text("read_file", args{"path": "log", "tail": 1}), "mark 2048\n")
 	testkit.Equal(t, host.Text("read_file", args{"path": "log", "offset": 14000, "limit": 1}), "mark 2000\n")
 	testkit.Equal(t, host.Text("grep", args{"pattern": "mark 2000"}), "log:14000:mark 2000")
-	if kilobytes := statusField(host.Process.Process.Pid, "VmHWM"); kilobytes > 200<<10 {
+	if kilobytes := memoryKB(t, host.Process.Process.Pid, "VmHWM"); kilobytes > 200<<10 {
 		t.Errorf("the server reached %d KB", kilobytes)
 	}
 }

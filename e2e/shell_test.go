@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -161,12 +160,11 @@ func TestShellFlood(t *testing.T) {
 	host := shellUser(t).Serve("--allow-shell")
 	text := runInShell(t, host, `printf first; head -c 600000000 /dev/zero | tr '\0' x; printf last`)
 	testkit.Contains(t, text, "firstxxx", "[omitted: ", "xxxlast\n")
-	process := fmt.Sprint("/proc/", host.Process.Process.Pid)
-	_, status, _ := strings.Cut(testkit.ReadFile(t, process+"/status"), "VmHWM:")
-	if peak, _ := strconv.Atoi(strings.Fields(status)[0]); peak > 50<<10 {
+	pid := host.Process.Process.Pid
+	if peak := memoryKB(t, pid, "VmHWM"); peak > 50<<10 {
 		t.Errorf("the server grew to %d kB", peak)
 	}
-	open, _ := filepath.Glob(process + "/fd/*")
+	open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
 	for _, path := range open {
 		if info, err := os.Stat(path); err == nil && info.Size() > 10_000_003 {
 			t.Errorf("a file of %d bytes is kept", info.Size())

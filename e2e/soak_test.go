@@ -80,9 +80,9 @@ func (f fixture) kill() bool {
 // footprint is what must not grow with the number of calls.
 type footprint struct{ residentKB, descriptors, processes int }
 
-func footprintOf(pid int) footprint {
+func footprintOf(t *testing.T, pid int) footprint {
 	descriptors, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
-	return footprint{statusField(pid, "VmRSS"), len(descriptors), descendantCount(pid)}
+	return footprint{memoryKB(t, pid, "VmRSS"), len(descriptors), descendantCount(pid)}
 }
 
 func descendantCount(pid int) (count int) {
@@ -162,13 +162,13 @@ func soak(t *testing.T, calls int, overHTTP bool) {
 			reply, _ := send(soakCall{tool: "ext_f__search"}, 0)
 			return !reply.IsError
 		})
-		return footprintOf(host.Process.Process.Pid)
+		return footprintOf(t, host.Process.Process.Pid)
 	}
 	half := calls / soakClients / 2
 	midway := run(0, half)
 	end := run(half, half)
 	testkit.Eventually(t, "descriptors and processes settle", func() bool {
-		end = footprintOf(host.Process.Process.Pid)
+		end = footprintOf(t, host.Process.Process.Pid)
 		return end.descriptors <= midway.descriptors+3*soakClients && end.processes <= midway.processes
 	})
 	if end.residentKB > midway.residentKB+(10<<10) && calls >= 20000 { // a short run is still warming up

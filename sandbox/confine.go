@@ -202,15 +202,12 @@ func (c *Confiner) survey(cmd *exec.Cmd) (v *view, err error) {
 
 func (c *Confiner) resolveDir(given string) (string, error) {
 	w := c.workplace
-	path := userdir.Expand(given)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(w.dir, path)
-	}
+	path := absoluteFrom(w.dir, userdir.Expand(given))
 	resolved := realPath(path)
 	if !c.options.Disabled && !withinAny(resolved, []string{w.dir, w.home, w.tmp}) && !c.inRoots(resolved) {
-		rest, inTmp := below(filepath.Clean(path), "/tmp")
+		rest, inTmp := below(path, "/tmp")
 		if inTmp && c.enforcer.level().Private && isDir(filepath.Join(w.tmp, rest)) {
-			return filepath.Clean(path), nil
+			return path, nil
 		}
 		return "", fmt.Errorf("cwd %s is outside the roots; --fs-root adds one", given)
 	}
@@ -238,16 +235,5 @@ func (c *Confiner) Close() {
 	if c.workplace != nil {
 		c.workplace.remove()
 	}
-	removeTree(c.spare)
-}
-
-// holds reports whether path is folder or lies in it.
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	RemoveTree(c.spare)
 }

@@ -139,10 +139,3 @@ func (c *Confiner) explainRule(v *view, given, dir string, refused bool) string 
 	}
 	return ""
 }
-
-func absoluteFrom(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -26,10 +27,7 @@ var carriedGitSettings = []string{
 // get, and grants the files that it names. Git itself reads it, for the sake of includes.
 func (c *Confiner) userGitConfig(w *workplace) string {
 	var config strings.Builder
-	folder := filepath.Join(c.home, ".config")
-	if chosen := os.Getenv("XDG_CONFIG_HOME"); chosen != "" {
-		folder = chosen
-	}
+	folder := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(c.home, ".config"))
 	// includeIf goes by the folder. With no settings, git will say what it lacks.
 	settings, _ := w.runGit(w.dir, nil, "config", "--list", "--show-scope", "--null")
 	settings = "global\x00core.excludesfile\n" + filepath.Join(folder, "git", "ignore") + "\x00" + settings

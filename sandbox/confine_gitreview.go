@@ -32,8 +32,8 @@ func isGitFolder(entries []fs.DirEntry) bool {
 
 // harmlessSettings returns the harmless part of a repository's configuration, and whether that is all of it.
 func (w *workplace) harmlessSettings(path string) (part string, whole bool) {
-	content := headOf(path, largestReviewed)
-	if content == nil || len(content) == largestReviewed {
+	content := contentOf(path)
+	if content == nil {
 		return "", false
 	}
 	listed, err := w.runGit("/", bytes.NewReader(content), "config", "--file", "-", "--no-includes", "--list", "--null")
@@ -64,15 +64,4 @@ func pointedTo(file, label string) string {
 		return ""
 	}
 	return resolveFrom(filepath.Dir(file), strings.TrimRight(path, "\r\n"))
-}
-
-// resolveFrom resolves a path as the kernel would, with .. after symlinks. It returns "" for one that is missing.
-func resolveFrom(folder, path string) string {
-	if path != "" && !filepath.IsAbs(path) {
-		path = folder + "/" + path
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && path != "" {
-		return resolved
-	}
-	return ""
 }

@@ -18,7 +18,7 @@ var gitShim string
 func (w *workplace) gitShimFolder(v *view) (string, error) {
 	var unseen []string
 	for _, found := range v.hidden {
-		if slices.ContainsFunc(w.tops, func(top *scannedFolder) bool { return holds(top.path, found.path) }) {
+		if w.inTops(found.path) {
 			unseen = append(unseen, found.path)
 		}
 	}

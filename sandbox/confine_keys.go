@@ -1,11 +1,8 @@
 package sandbox
 
 import (
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"syscall"
 )
 
 const (
@@ -35,20 +32,4 @@ func (k *keySearch) finds(path string, entry fs.DirEntry) bool {
 		return false
 	}
 	return k.roots.HoldsKey(path, headOf(path, largestKeyFile))
-}
-
-// headOf returns the start of a regular file, and does not hang if a command has put a FIFO in its place.
-func headOf(path string, size int64) []byte {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	head := make([]byte, min(size, info.Size()))
-	n, _ := io.ReadFull(file, head)
-	return head[:n]
 }

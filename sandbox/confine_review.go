@@ -15,10 +15,8 @@ import (
 
 const (
 	// heldSuffix takes a file out of effect.
-	heldSuffix = ".mcpbridge-held"
-	// largestReviewed is the most that is read of a file to judge it; a longer one is held.
-	largestReviewed = 1 << 20
-	mostHeldNamed   = 5
+	heldSuffix    = ".mcpbridge-held"
+	mostHeldNamed = 5
 )
 
 // review takes out of effect the protected files that commands create, which
@@ -151,12 +149,12 @@ func (w *workplace) unsafeParts(entry scannedEntry) (parts []finding) {
 
 // copiesTrusted is true of the project's own settings in a new worktree or clone of it.
 func (w *workplace) copiesTrusted(entry scannedEntry) bool {
-	content := headOf(entry.path, largestReviewed)
-	if content == nil || len(content) == largestReviewed {
+	content := contentOf(entry.path)
+	if content == nil {
 		return false
 	}
 	for path := range w.review.trusted {
-		if filepath.Base(path) == filepath.Base(entry.path) && bytes.Equal(headOf(path, largestReviewed), content) {
+		if filepath.Base(path) == filepath.Base(entry.path) && bytes.Equal(headOf(path, largestReviewed+1), content) {
 			return true
 		}
 	}

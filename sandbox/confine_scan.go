@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -112,23 +111,6 @@ func (s *scan) failure() error {
 		return fmt.Errorf("the roots have over %d hidden or protected files; lift some with --allow-path, %s", maxFindings, advice)
 	}
 	return nil
-}
-
-// resolveEntries replaces each symlink with its target, if that is in a root.
-func (v *view) resolveEntries(entries []scannedEntry, tops []*scannedFolder) (findings []finding) {
-	for _, entry := range entries {
-		if entry.symlink {
-			v.symlinks = append(v.symlinks, entry.finding)
-			target, err := filepath.EvalSymlinks(entry.path)
-			if err != nil || !slices.ContainsFunc(tops, func(top *scannedFolder) bool { return holds(top.path, filepath.Dir(target)) }) {
-				continue
-			}
-			entry.path = target
-		}
-		findings = append(findings, entry.finding)
-	}
-	slices.SortFunc(findings, func(a, b finding) int { return strings.Compare(a.path, b.path) })
-	return findings
 }
 
 func (s *scan) visit(folder *scannedFolder) {

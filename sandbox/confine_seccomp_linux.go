@@ -3,6 +3,7 @@ package sandbox
 import (
 	"encoding/binary"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -57,10 +58,7 @@ func refuseCall(errno unix.Errno) filter {
 
 // when runs the pieces if the loaded value passes the comparison.
 func (f filter) when(comparison uint16, value uint32, pieces ...filter) filter {
-	var body filter
-	for _, piece := range pieces {
-		body = append(body, piece...)
-	}
+	body := slices.Concat(pieces...)
 	return append(append(f, unix.SockFilter{Code: unix.BPF_JMP | comparison | unix.BPF_K, K: value, Jf: uint8(len(body))}), body...)
 }
 

@@ -85,10 +85,7 @@ func (c *Confiner) allowLinkedPrograms(v *view, folder string) {
 		}
 		link := filepath.Join(folder, entry.Name())
 		target, _ := os.Readlink(link)
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(folder, target)
-		}
-		if withinAny(target, system) {
+		if withinAny(absoluteFrom(folder, target), system) {
 			continue
 		}
 		if program, ok := v.follow(link); ok && !isDir(program) {

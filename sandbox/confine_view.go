@@ -77,9 +77,6 @@ func (v *view) pins() []string {
 	return slices.Sorted(maps.Keys(pinned))
 }
 
-// maxSymlinks is the kernel's own limit for one path.
-const maxSymlinks = 40
-
 // follow resolves an absolute path and notes the symlinks on the way. It fails
 // for one that is missing, or that leads through a place where commands can
 // write, since they could point it anywhere.
@@ -91,7 +88,7 @@ func (v *view) follow(path string) (resolved string, ok bool) {
 		name, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(resolved, name)
 		info, err := os.Lstat(next)
-		if err != nil || hops > maxSymlinks || v.inWritable(filepath.Dir(next)) {
+		if err != nil || hops > maxLinksInPath || v.inWritable(filepath.Dir(next)) {
 			return "", false
 		}
 		if info.Mode()&os.ModeSymlink == 0 {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mcpbridge/mcpbridge/internal/userdir"
 )
@@ -38,21 +39,45 @@ func (w *workplace) view() (*view, error) {
 	}
 	v := w.fixed
 	v.held = found.held
-	v.hidden = slices.Concat(v.hidden, v.resolveEntries(found.hidden, w.tops))
-	protected := slices.DeleteFunc(v.resolveEntries(found.protected, w.tops), func(found finding) bool { return !v.inWritable(found.path) })
+	v.hidden = slices.Concat(v.hidden, w.resolveEntries(&v, found.hidden))
+	protected := slices.DeleteFunc(w.resolveEntries(&v, found.protected), func(found finding) bool { return !v.inWritable(found.path) })
 	v.protected = slices.Concat(protected, v.protected)
 	return &v, nil
+}
+
+// resolveEntries replaces each symlink with its target, if that is in a root, and notes the link in v.
+func (w *workplace) resolveEntries(v *view, entries []scannedEntry) (findings []finding) {
+	for _, entry := range entries {
+		if entry.symlink {
+			v.symlinks = append(v.symlinks, entry.finding)
+			target, err := filepath.EvalSymlinks(entry.path)
+			if err != nil || !w.inTops(filepath.Dir(target)) {
+				continue
+			}
+			entry.path = target
+		}
+		findings = append(findings, entry.finding)
+	}
+	slices.SortFunc(findings, func(a, b finding) int { return strings.Compare(a.path, b.path) })
+	return findings
+}
+
+func (w *workplace) inTops(path string) bool {
+	return slices.ContainsFunc(w.tops, func(top *scannedFolder) bool { return holds(top.path, path) })
 }
 
 // openWorkplace is for commands that are not confined.
 func (c *Confiner) openWorkplace() (w *workplace, err error) {
 	w = &workplace{env: slices.Concat(environmentLessSecrets(), []string{"PATH=" + UserPath()}, unattendedEnv, c.options.Env)}
-	if roots := c.roots.List(); len(roots) > 0 {
-		w.dir = roots[0].Path
-		return w, nil
-	}
-	w.dir, err = c.lastingFolder("work")
+	w.dir, err = c.startFolder()
 	return w, err
+}
+
+func (c *Confiner) startFolder() (string, error) {
+	if roots := c.roots.List(); len(roots) > 0 {
+		return roots[0].Path, nil
+	}
+	return c.lastingFolder("work")
 }
 
 func (c *Confiner) confinedWorkplace() (*workplace, error) {
@@ -103,11 +128,7 @@ func (c *Confiner) makePrivateFolders(w *workplace) (err error) {
 	if w.home, err = c.lastingFolder("home"); err != nil {
 		return err
 	}
-	if roots := c.roots.List(); len(roots) > 0 {
-		w.dir = roots[0].Path
-		return nil
-	}
-	w.dir, err = c.lastingFolder("work")
+	w.dir, err = c.startFolder()
 	return err
 }
 
@@ -165,30 +186,13 @@ func (c *Confiner) furnishHome(w *workplace, borrowed []string) error {
 func (w *workplace) remove() {
 	w.watcher.close()
 	w.watcher = nil
-	removeTree(w.tmp)
+	RemoveTree(w.tmp)
 }
 
 // replaceIn writes a file in one step.
 func replaceIn(home *os.Root, path, content string, mode fs.FileMode) error {
 	draft := path + "." + rand.Text()
 	return errors.Join(home.MkdirAll(filepath.Dir(path), 0o700), home.WriteFile(draft, []byte(content), mode), home.Rename(draft, path))
-}
-
-// removeTree also removes folders that were made read-only.
-func removeTree(path string) {
-	if !errors.Is(os.RemoveAll(path), fs.ErrPermission) {
-		return
-	}
-	if tree, err := os.OpenRoot(path); err == nil {
-		_ = fs.WalkDir(tree.FS(), ".", func(name string, entry fs.DirEntry, _ error) error {
-			if entry != nil && entry.IsDir() {
-				_ = tree.Chmod(name, 0o700)
-			}
-			return nil
-		})
-		_ = tree.Close()
-	}
-	_ = os.RemoveAll(path)
 }
 
 // temporaryParent leaves room for a Unix socket, such as Python's multiprocessing

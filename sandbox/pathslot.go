@@ -44,6 +44,15 @@ func (p Place) Enter() (*Slot, error) {
 	return slot, nil
 }
 
+// EnterOwn is Enter for one of mcpbridge's own files, whose folder may well be a symlink.
+func EnterOwn(path string) (*Slot, error) {
+	place, err := Unjudged(Locate(path))
+	if err != nil {
+		return nil, err
+	}
+	return place.Enter()
+}
+
 // EnterMaking is Enter that first makes the folders that are missing.
 func (p Place) EnterMaking() (*Slot, error) {
 	slot, err := p.Enter()
@@ -81,6 +90,17 @@ func (s *Slot) Open() (*os.File, fs.FileInfo, error) { return s.dir.openRegular(
 func (s *Slot) Remove() error {
 	defer s.dir.sync()
 	return s.discard()
+}
+
+// RemoveTree deletes what it can of one of mcpbridge's own folders, read-only parts too.
+func RemoveTree(path string) {
+	if !errors.Is(os.RemoveAll(path), fs.ErrPermission) {
+		return
+	}
+	if slot, err := EnterOwn(path); err == nil {
+		defer slot.Close()
+		_ = slot.discard()
+	}
 }
 
 func (s *Slot) discard() error {

@@ -31,18 +31,12 @@ var installerFolders = []string{
 	"/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/local/go/bin", "/usr/local/bin", "/usr/bin", "/bin",
 }
 
-var userPath struct {
-	sync.Once
-	value string
-}
+var userPath = sync.OnceValue(func() string { return completePath(os.Getenv("PATH")) })
 
 // UserPath returns the PATH that the user has in a terminal, even if a desktop
 // host started us with a minimal one. In that case the first call asks the
 // login shell, for up to three seconds, so keep it off the start-up path.
-func UserPath() string {
-	userPath.Do(func() { userPath.value = completePath(os.Getenv("PATH")) })
-	return userPath.value
-}
+func UserPath() string { return userPath() }
 
 func completePath(inherited string) string {
 	home, err := os.UserHomeDir()

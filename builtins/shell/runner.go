@@ -36,16 +36,6 @@ type Shell struct {
 	levelNote sync.Once
 }
 
-// Tools returns shell and shell_job, sandboxed in the given folders. Commands
-// end with the process; use [New] to end them, and remove their temporary files, sooner.
-func Tools(roots ...string) ([]bridge.Tool, error) {
-	s, err := New(Options{Sandbox: sandbox.ConfineOptions{Roots: sandbox.RootOptions{Write: roots}}})
-	if err != nil {
-		return nil, err
-	}
-	return s.Tools(), nil
-}
-
 // New checks the options, and starts nothing.
 func New(options Options) (*Shell, error) {
 	confiner, err := sandbox.NewConfiner(options.Sandbox)

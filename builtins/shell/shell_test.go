@@ -213,8 +213,9 @@ func TestOutputPastTheCap(t *testing.T) {
 }
 
 func TestDefinitions(t *testing.T) {
-	tools, err := shell.Tools(t.TempDir())
+	s, err := shell.New(shell.Options{})
 	testkit.Must(t, err)
+	tools := s.Tools()
 	testkit.Contains(t, tools[0].Description, "Sandbox: ", "Not covered: ")
 	if size := len(tools[0].Definition()) + len(tools[1].Definition()); size > 1900 {
 		t.Errorf("the definitions take %d bytes", size)

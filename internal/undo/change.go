@@ -97,7 +97,7 @@ func (s *Store) keep(ctx context.Context, action string, target Target, size int
 	if target.Info == nil {
 		return change, nil
 	}
-	kept, err := enterStored(change.base + keptSuffix)
+	kept, err := sandbox.EnterOwn(change.base + keptSuffix)
 	if err == nil {
 		defer kept.Close()
 		if err = transfer(ctx, kept); err == nil {

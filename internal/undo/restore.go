@@ -42,7 +42,7 @@ func (s *Store) restore(ctx context.Context, change Change, target Target) error
 	if !change.Existed() {
 		return clearTarget()
 	}
-	kept, err := enterStored(change.base + keptSuffix)
+	kept, err := sandbox.EnterOwn(change.base + keptSuffix)
 	if err != nil {
 		return err
 	}

@@ -108,27 +108,9 @@ func (s *Store) now() time.Time {
 	return s.last
 }
 
-// enterStored opens one of the store's own files, whose folder may well be a symlink.
-func enterStored(path string) (*sandbox.Slot, error) {
-	place, err := sandbox.Unjudged(sandbox.Locate(path))
-	if err != nil {
-		return nil, err
-	}
-	return place.Enter()
-}
-
-func removeStored(path string) {
-	if os.RemoveAll(path) != nil {
-		if slot, err := enterStored(path); err == nil {
-			_ = slot.Remove() // the next pruning tries again
-			slot.Close()
-		}
-	}
-}
-
 func (c Change) forget() {
-	removeStored(c.base + recordSuffix)
-	removeStored(c.base + keptSuffix)
+	sandbox.RemoveTree(c.base + recordSuffix)
+	sandbox.RemoveTree(c.base + keptSuffix)
 }
 
 // added counts a change, and prunes on the first one and after every hundredth of a limit.
@@ -154,7 +136,7 @@ func (s *Store) prune(folder string) {
 		if timeErr != nil || sizeErr != nil {
 			// What starts with a dot is the draft of a process that is still at work, or was killed.
 			if info, err := entry.Info(); err == nil && stem != "" && stem[0] == '.' && time.Since(info.ModTime()) > s.limits.age {
-				removeStored(path)
+				sandbox.RemoveTree(path)
 			}
 			continue
 		}
@@ -162,7 +144,7 @@ func (s *Store) prune(folder string) {
 			bytes, changes, previous = bytes+size, changes+1, stem
 		}
 		if bytes > s.limits.bytes || changes > s.limits.changes || time.Since(made) > s.limits.age {
-			removeStored(path)
+			sandbox.RemoveTree(path)
 		}
 	}
 }
