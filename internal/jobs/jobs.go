@@ -54,12 +54,13 @@ func (j *Job[T]) RunningLine() string { return "[running: job=" + j.ID + "]" }
 // Table holds a bounded number of jobs. Set its limits before first use.
 type Table[T any] struct {
 	MaxRunning int
-	MaxEnded   int           // past it, the oldest ended job is dropped
+	MaxEnded   int           // past it, the job that ended first is dropped
 	KeepEnded  time.Duration // how long an ended job can be read
 	Release    func(T)       // frees a dropped job's state; may be nil
 
 	mu     sync.Mutex
 	jobs   []*Job[T] // oldest first
+	ended  []*Job[T] // some of those, in the order of their ends
 	closed bool
 }
 
@@ -70,7 +71,7 @@ func (t *Table[T]) Start(label string, state T, work func(context.Context)) (*Jo
 	if t.closed {
 		return nil, errors.New("the server is shutting down")
 	}
-	if len(t.jobs)-len(t.ended()) >= t.MaxRunning {
+	if len(t.jobs)-len(t.ended) >= t.MaxRunning {
 		return nil, fmt.Errorf("%d jobs are running, which is the limit; wait for one or kill one", t.MaxRunning)
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -87,18 +88,15 @@ func (t *Table[T]) Start(label string, state T, work func(context.Context)) (*Jo
 	return job, nil
 }
 
-func (t *Table[T]) ended() []*Job[T] {
-	return slices.DeleteFunc(slices.Clone(t.jobs), (*Job[T]).Running)
-}
-
 func (t *Table[T]) finish(job *Job[T]) {
 	job.cancel(nil)
 	t.mu.Lock()
-	older := t.ended()
+	t.ended = append(t.ended, job)
+	surplus := slices.Clone(t.ended[:max(len(t.ended)-t.MaxEnded, 0)])
 	job.expiry = time.AfterFunc(t.KeepEnded, func() { t.Drop(job) })
 	close(job.done)
 	t.mu.Unlock()
-	for _, old := range older[:max(len(older)+1-t.MaxEnded, 0)] {
+	for _, old := range surplus {
 		t.Drop(old)
 	}
 }
@@ -111,6 +109,7 @@ func (t *Table[T]) Drop(job *Job[T]) {
 	i := slices.Index(t.jobs, job)
 	if i >= 0 {
 		t.jobs = slices.Delete(t.jobs, i, i+1)
+		t.ended = slices.DeleteFunc(t.ended, func(other *Job[T]) bool { return other == job })
 	}
 	t.mu.Unlock()
 	if i >= 0 && t.Release != nil {
