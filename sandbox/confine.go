@@ -53,6 +53,8 @@ type enforcer interface {
 	level() Level
 	// plausible reports, without starting a process, whether start is likely to work.
 	plausible() bool
+	// protects reports whether it can make a file read-only inside a writable folder.
+	protects() bool
 	start(cmd *exec.Cmd, v *view) (*Process, error)
 	close()
 }

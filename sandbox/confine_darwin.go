@@ -24,6 +24,7 @@ func enforcers(network bool) []enforcer { return []enforcer{seatbeltEnforcer{net
 type seatbeltEnforcer struct{ network bool }
 
 func (seatbeltEnforcer) plausible() bool { return exists(sandboxExec) }
+func (seatbeltEnforcer) protects() bool  { return true }
 func (seatbeltEnforcer) close()          {}
 
 func (seatbeltEnforcer) level() Level {

@@ -2,7 +2,9 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,9 +20,13 @@ var harmlessGitSettings = []string{
 	"user.name", "user.email", "init.defaultbranch", "commit.gpgsign", "tag.gpgsign", "gc.auto", "pull.rebase", "pull.ff", "push.default",
 	"branch.*.remote", "branch.*.merge", "branch.*.rebase", "submodule.active", "submodule.*.url", "submodule.*.active", "lfs.repositoryformatversion",
 	"remote.*.url", "remote.*.fetch", "remote.*.mirror", "remote.*.tagopt", "remote.*.promisor", "remote.*.partialclonefilter",
+	"push.autosetupremote", "branch.*.pushremote", "branch.*.description", "branch.*.vscode-merge-base", "remote.*.gh-resolved",
 }
 
-func isGitConfig(name string) bool { return name == "config" || name == "config.worktree" }
+func isGitConfig(path string) bool {
+	name := fold(filepath.Base(path))
+	return name == "config" || name == "config.worktree"
+}
 
 // isGitFolder knows a repository by its entries, as git does, whatever it is called.
 func isGitFolder(entries []fs.DirEntry) bool {
@@ -30,15 +36,12 @@ func isGitFolder(entries []fs.DirEntry) bool {
 	return has("HEAD") && has("commondir") || has("refs") && has("objects") && (has("HEAD") || has("worktrees"))
 }
 
-// harmlessSettings returns the harmless part of a repository's configuration, and whether that is all of it.
-func (w *workplace) harmlessSettings(path string) (part string, whole bool) {
-	content := contentOf(path)
+// sortSettings returns the harmless part of a repository's configuration as a file, and the other settings.
+func (w *workplace) sortSettings(path string, content []byte) (harmless []byte, others []string, err error) {
 	if content == nil {
-		return "", false
+		return nil, nil, errors.New("unreadable")
 	}
 	listed, err := w.runGit("/", bytes.NewReader(content), "config", "--file", "-", "--no-includes", "--list", "--null")
-	whole = err == nil
-	var kept strings.Builder
 	for setting := range strings.SplitSeq(listed, "\x00") {
 		key, value := splitGitSetting(setting)
 		pattern := key
@@ -49,12 +52,28 @@ func (w *workplace) harmlessSettings(path string) (part string, whole bool) {
 		case setting == "":
 		case slices.Contains(harmlessGitSettings, pattern) && !strings.Contains(value, "::"), // which picks a remote helper
 			key == "core.worktree" && w.searches(resolveFrom(filepath.Dir(path), value)):
-			kept.WriteString(gitSetting(key, value))
+			harmless = append(harmless, gitSetting(key, value)...)
 		default:
-			whole = false
+			others = append(others, setting)
 		}
 	}
-	return kept.String(), whole
+	return harmless, others, err
+}
+
+// harmlessPart leaves a repository whose configuration is held the settings that run nothing.
+func (w *workplace) harmlessPart(path string) (part standIn) {
+	if info, err := os.Stat(path); err == nil && isGitConfig(path) {
+		part.content, _, _ = w.sortSettings(path, contentOf(path))
+		part.mode = info.Mode().Perm()
+	}
+	return part
+}
+
+// differHarmlessly reports whether two versions of a repository's configuration differ only in settings that run nothing.
+func (w *workplace) differHarmlessly(path string, a, b []byte) bool {
+	_, inA, errA := w.sortSettings(path, a)
+	_, inB, errB := w.sortSettings(path, b)
+	return errA == nil && errB == nil && slices.Equal(inA, inB)
 }
 
 // pointedTo returns where a .git, gitdir or commondir file leads, or "".

@@ -82,11 +82,12 @@ type landlock struct {
 }
 
 func (l *landlock) plausible() bool { return true }
+func (l *landlock) protects() bool  { return false }
 func (l *landlock) close()          { l.standby.dismiss() }
 
 func (l *landlock) level() Level {
 	gaps := []string{
-		"read-only files inside writable roots, such as git hooks", gapNewFiles,
+		"read-only files inside writable roots (git hooks and the like are put back afterwards)", gapNewFiles,
 		"modes and times of files outside", "/dev/shm", "other processes' command lines",
 	}
 	if l.abi < abiScopes {

@@ -198,6 +198,49 @@ func TestConfinedProtectedFiles(t *testing.T) {
 	})
 }
 
+func TestChangesToProtectedFilesAreTakenBack(t *testing.T) {
+	atEachLevel(t, func(t *testing.T, c *confined) {
+		if c.namespaces {
+			return
+		}
+		const config = "[core]\n\trepositoryformatversion = 0\n[alias]\n\tmine = status\n"
+		at := func(name string) string { return filepath.Join(c.root, name) }
+		testkit.Must(t, os.Chmod(c.write(".git/hooks/pre-commit", "mine"), 0o751))
+		for _, name := range []string{".git/hooks/disabled", ".git/hooks/replaced", ".mcp.json", ".envrc", "scripts/push", "gone/.bashrc", "audit"} {
+			c.write(name, "mine")
+		}
+		c.write(".git/config", config)
+		testkit.Must(t, os.Symlink("../../scripts/push", at(".git/hooks/pre-push")))
+		c.open(ConfineOptions{Roots: RootOptions{Allow: []string{".envrc"}, Protect: []string{at("audit")}}})
+
+		c.allows("git config -f .git/config branch.main.remote origin; echo theirs | tee .envrc audit; touch .git/hooks/new.sample; rm -r gone")
+		c.write(".mcp.json", "mine, between commands")
+		c.allows("true")
+		testkit.Equal(t, len(c.Held()), 0)
+		testkit.Equal(t, testkit.ReadFile(t, at(".envrc")), "theirs\n")
+		harmless := testkit.ReadFile(t, at(".git/config"))
+		testkit.Contains(t, harmless, config, "origin")
+
+		c.allows(`echo theirs | tee .git/hooks/{pre-commit,post-merge} .mcp.json scripts/push; mkdir copy; cp .mcp.json copy
+			chmod +x .git/hooks/disabled; ln -sf ../../audit .git/hooks/replaced; git config -f .git/config core.pager theirs`)
+		testkit.Contains(t, strings.Join(c.Held(), "\n"), heldSuffix, "put back", "--allow-path")
+		for name, want := range map[string]string{
+			".git/hooks/pre-commit": "mine", ".git/hooks/replaced": "mine", ".git/hooks/pre-push": "mine", ".mcp.json": "mine, between commands", ".git/config": harmless,
+			".git/hooks/pre-commit" + heldSuffix: "theirs\n", ".git/hooks/post-merge" + heldSuffix: "theirs\n", "copy/.mcp.json" + heldSuffix: "theirs\n",
+		} {
+			testkit.Equal(t, testkit.ReadFile(t, at(name)), want)
+		}
+		for name, want := range map[string]os.FileMode{".git/hooks/pre-commit": 0o751, ".git/hooks/disabled": 0o644} {
+			info, err := os.Lstat(at(name))
+			testkit.Must(t, err)
+			testkit.Equal(t, info.Mode(), want)
+		}
+		testkit.Equal(t, exists(at(".git/hooks/post-merge")) || exists(at("gone")), false)
+		c.allows("true")
+		testkit.Equal(t, len(c.Held()), 0)
+	})
+}
+
 func TestConfinedNetwork(t *testing.T) {
 	atEachLevel(t, func(t *testing.T, c *confined) {
 		listen := func(network, address string) string {

@@ -30,6 +30,8 @@ type namespaces struct {
 // usesLandlock is false for the first ABI, which forbids all moves between folders.
 func (n *namespaces) usesLandlock() bool { return n.abi >= abiRefer }
 
+func (n *namespaces) protects() bool { return true }
+
 func (n *namespaces) level() Level {
 	level := Level{Name: "namespaces and seccomp", Gaps: []string{gapNewFiles}, Private: true}
 	if n.usesLandlock() {

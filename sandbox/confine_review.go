@@ -2,21 +2,11 @@ package sandbox
 
 import (
 	"bytes"
-	"crypto/rand"
-	"errors"
-	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-)
-
-const (
-	// heldSuffix takes a file out of effect.
-	heldSuffix    = ".mcpbridge-held"
-	mostHeldNamed = 5
 )
 
 // review takes out of effect the protected files that commands create, which
@@ -26,7 +16,10 @@ type review struct {
 	unfinished bool // the last look missed part of the roots
 	// trusted maps each path that was there when no command ran to where it led.
 	trusted map[string]string
-	notes   []string
+	// undoesChanges is set where commands can write the protected files that exist, which originals then holds.
+	undoesChanges bool
+	originals     originals
+	notes         []string
 }
 
 func (r *review) active() bool { return r.running > 0 || r.unfinished }
@@ -80,6 +73,9 @@ func (r *review) note(text string) {
 
 // look searches the roots, and trusts or reviews what it finds.
 func (w *workplace) look() (listing, error) {
+	if w.review.active() {
+		w.undoChanges() // first, so that nothing new is trusted for being like a changed file
+	}
 	found, err := w.scan()
 	steering := slices.DeleteFunc(found.steering, func(entry scannedEntry) bool {
 		g, _ := w.fixed.grantOf(entry.path)
@@ -90,6 +86,9 @@ func (w *workplace) look() (listing, error) {
 		for _, entry := range slices.Concat(steering, found.hidden) {
 			w.review.trusted[entry.path] = destination(entry)
 		}
+		if w.review.undoesChanges {
+			w.review.originals = w.keepOriginals(found.protected)
+		}
 		return found, err
 	}
 	var unsafe []finding
@@ -99,7 +98,7 @@ func (w *workplace) look() (listing, error) {
 		}
 	}
 	if len(unsafe) > 0 {
-		w.holdAll(unsafe)
+		w.holdAll(unsafe, "as they could run programs outside the sandbox", w.harmlessPart)
 		found, err = w.scan()
 	}
 	w.review.unfinished = err != nil
@@ -128,12 +127,13 @@ func (w *workplace) unsafeParts(entry scannedEntry) (parts []finding) {
 		worktrees := filepath.Dir(filepath.Dir(entry.path))
 		harmless = filepath.Base(worktrees) == "worktrees" && pointedTo(entry.path, "") == filepath.Dir(worktrees)
 	case isGitConfig(name):
-		_, harmless = w.harmlessSettings(entry.path)
+		_, others, err := w.sortSettings(entry.path, contentOf(entry.path))
+		harmless = err == nil && len(others) == 0
 	case name == "hooks":
 		hooks, err := os.ReadDir(entry.path)
 		for _, hook := range hooks {
 			found := entry.child(hook.Name())
-			if !strings.HasSuffix(found.name, ".sample") && !strings.HasSuffix(found.name, heldSuffix) && !w.roots.allowed(fold(found.name)) {
+			if w.takesEffect(found) {
 				parts = append(parts, found)
 			}
 		}
@@ -145,6 +145,11 @@ func (w *workplace) unsafeParts(entry scannedEntry) (parts []finding) {
 		return []finding{entry.finding}
 	}
 	return parts
+}
+
+// takesEffect is for an entry of a protected folder.
+func (w *workplace) takesEffect(found finding) bool {
+	return !strings.HasSuffix(found.name, ".sample") && !strings.HasSuffix(found.name, heldSuffix) && !w.roots.allowed(fold(found.name))
 }
 
 // copiesTrusted is true of the project's own settings in a new worktree or clone of it.
@@ -176,49 +181,6 @@ func (w *workplace) searches(path string) bool {
 	}
 }
 
-func (w *workplace) holdAll(unsafe []finding) {
-	var held []string
-	for _, found := range unsafe {
-		switch err := w.hold(found.path); {
-		case err == nil:
-			held = append(held, found.name)
-		case !errors.Is(err, fs.ErrNotExist):
-			w.review.note(fmt.Sprintf("the new %s can run programs outside the sandbox and could not be renamed (%v); tell the user", found.name, err))
-		}
-	}
-	if len(held) > 0 {
-		slices.Sort(held)
-		w.review.note(fmt.Sprintf("renamed to *%s, as they could run programs outside the sandbox (--allow-path lets commands create them): %s",
-			heldSuffix, nameSome(held, mostHeldNamed)))
-	}
-}
-
-// hold renames a file, and replaces nothing. A repository keeps the harmless part of its configuration.
-func (w *workplace) hold(path string) error {
-	slot, err := w.enter(path)
-	if err != nil {
-		return err
-	}
-	defer slot.Close()
-	var kept string
-	if isGitConfig(fold(slot.name)) {
-		kept, _ = w.harmlessSettings(path)
-	}
-	if info, err := slot.root.Stat("."); err == nil && info.Mode()&0o200 == 0 {
-		_ = slot.root.Chmod(".", info.Mode()|0o200) // the rename reports what matters
-	}
-	held := *slot
-	held.name += heldSuffix
-	if err = renameNew(slot, &held); errors.Is(err, fs.ErrExist) {
-		held.name = slot.name + "." + rand.Text()[:8] + heldSuffix
-		err = renameNew(slot, &held)
-	}
-	if err != nil || kept == "" {
-		return err
-	}
-	return writeNew(slot.root, slot.name, strings.NewReader(kept), nil, false)
-}
-
 // reopen undoes a command's making a folder one that git can enter and a look cannot list.
 func (w *workplace) reopen(folder string) bool {
 	_, trusted := w.review.trusted[folder]
@@ -235,20 +197,4 @@ func (w *workplace) reopen(folder string) bool {
 	}
 	defer slot.Close()
 	return slot.root.Chmod(slot.name, info.Mode()|0o400) == nil
-}
-
-// enter follows no symlink that a running command may have put on the way.
-func (w *workplace) enter(path string) (*Slot, error) {
-	place := Place{Path: path, anchor: filepath.Dir(path)}
-	for w.fixed.inWritable(filepath.Dir(place.anchor)) {
-		place.anchor = filepath.Dir(place.anchor)
-	}
-	return place.Enter()
-}
-
-func nameSome(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

@@ -37,7 +37,7 @@ type scannedFolder struct {
 	quiet       atomic.Bool // watched, and unchanged since it was checked
 	unwatchable bool
 	inode       uint64
-	stamp       folderStamp // zero if the listing cannot be trusted to last
+	stamp       changeStamp // zero if the listing cannot be trusted to last
 	folders     []*scannedFolder
 	found       listing
 }
@@ -55,14 +55,14 @@ type scannedEntry struct {
 	symlink bool
 }
 
-// folderStamp changes with a folder's entries. It uses the change time, which no program can set.
-type folderStamp struct {
+// changeStamp changes with a file or a folder's entries. It uses the change time, which no program can set.
+type changeStamp struct {
 	inode   uint64
 	changed int64
 }
 
 // settled reports whether a later change would get a later time, given the clock's coarseness.
-func (s folderStamp) settled() bool {
+func (s changeStamp) settled() bool {
 	tick := 20 * time.Millisecond
 	if s.changed%int64(10*time.Millisecond) == 0 { // a file system that keeps no fine times
 		tick = 2 * time.Second
@@ -117,7 +117,7 @@ func (s *scan) visit(folder *scannedFolder) {
 	if s.visited.Add(1) > maxScannedFolders || s.late.Load() {
 		return
 	}
-	if !folder.quiet.Load() || folder.stamp == (folderStamp{}) {
+	if !folder.quiet.Load() || folder.stamp == (changeStamp{}) {
 		s.refresh(folder)
 	}
 	if found := &folder.found; len(found.hidden)+len(found.steering)+len(found.held) > 0 {
@@ -127,7 +127,7 @@ func (s *scan) visit(folder *scannedFolder) {
 		s.mu.Unlock()
 	}
 	for _, inner := range folder.folders {
-		if len(inner.folders) == 0 && inner.stamp != (folderStamp{}) { // most likely one stat, not worth a goroutine
+		if len(inner.folders) == 0 && inner.stamp != (changeStamp{}) { // most likely one stat, not worth a goroutine
 			s.visit(inner)
 			continue
 		}
@@ -146,10 +146,10 @@ func (s *scan) visit(folder *scannedFolder) {
 func (s *scan) refresh(folder *scannedFolder) {
 	s.watcher.watch(folder)
 	stamp := stampOf(folder.path)
-	if stamp == folder.stamp && stamp != (folderStamp{}) {
+	if stamp == folder.stamp && stamp != (changeStamp{}) {
 		return
 	}
-	if folder.stamp = (folderStamp{}); time.Now().After(s.deadline) {
+	if folder.stamp = (changeStamp{}); time.Now().After(s.deadline) {
 		s.late.Store(true)
 		return
 	}
@@ -174,7 +174,7 @@ func (s *scan) list(folder *scannedFolder) {
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		// What cannot be searched is hidden whole, or a chmod would uncover its secrets.
-		if folder.stamp = (folderStamp{}); couldEnter(folder.path) {
+		if folder.stamp = (changeStamp{}); couldEnter(folder.path) {
 			folder.found.hidden = []scannedEntry{{finding: folder.finding}}
 		}
 		return

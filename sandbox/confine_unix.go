@@ -8,12 +8,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func stampOf(folder string) folderStamp {
+func stampOf(path string) changeStamp {
 	var status unix.Stat_t
-	if unix.Lstat(folder, &status) != nil {
-		return folderStamp{}
+	if unix.Lstat(path, &status) != nil {
+		return changeStamp{}
 	}
-	return folderStamp{status.Ino, status.Ctim.Nano()}
+	return changeStamp{status.Ino, status.Ctim.Nano()}
 }
 
 // couldEnter reports whether a command could reach into a folder, if need be after a chmod.

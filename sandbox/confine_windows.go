@@ -7,6 +7,6 @@ func enforcers(bool) []enforcer { return nil }
 
 func systemFolders() []string { return []string{os.Getenv("SystemRoot")} }
 
-func stampOf(string) folderStamp { return folderStamp{} }
+func stampOf(string) changeStamp { return changeStamp{} }
 
 func couldEnter(string) bool { return true }

@@ -81,7 +81,7 @@ func (c *Confiner) startFolder() (string, error) {
 }
 
 func (c *Confiner) confinedWorkplace() (*workplace, error) {
-	w := &workplace{roots: c.roots}
+	w := &workplace{roots: c.roots, review: review{undoesChanges: !c.enforcer.protects()}}
 	if err := c.makePrivateFolders(w); err != nil {
 		w.remove()
 		return nil, fmt.Errorf("cannot make the shell's private folders (check TMPDIR and XDG_CACHE_HOME): %w", err)
