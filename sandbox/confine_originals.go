@@ -29,11 +29,11 @@ func originalOf(path string, mode fs.FileMode) (o original) {
 	return o
 }
 
-func (w *workplace) keepOriginals(protected []scannedEntry) originals {
-	tops := slices.DeleteFunc(w.resolveEntries(new(view), protected), func(found finding) bool {
+func (w *workplace) keepOriginals(protected []finding) originals {
+	tops := slices.DeleteFunc(slices.Clone(protected), func(found finding) bool {
 		name := fold(found.name)
 		// The server itself writes the audit log, which is among the files that flags name.
-		return !w.fixed.inWritable(found.path) || withinAny(name, w.roots.protect) && !w.roots.runs(name)
+		return withinAny(name, w.roots.protect) && !w.roots.runs(name)
 	})
 	kept := originals{tops: tops, files: map[string]original{}}
 	w.walkProtected(tops, func(found finding, now original) { kept.files[found.path] = now })

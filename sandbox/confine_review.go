@@ -73,7 +73,7 @@ func (r *review) note(text string) {
 
 // look searches the roots, and trusts or reviews what it finds.
 func (w *workplace) look() (listing, error) {
-	if w.review.active() {
+	if w.review.running > 0 {
 		w.undoChanges() // first, so that nothing new is trusted for being like a changed file
 	}
 	found, err := w.scan()
@@ -85,9 +85,6 @@ func (w *workplace) look() (listing, error) {
 		w.review.trusted = map[string]string{}
 		for _, entry := range slices.Concat(steering, found.hidden) {
 			w.review.trusted[entry.path] = destination(entry)
-		}
-		if w.review.undoesChanges {
-			w.review.originals = w.keepOriginals(found.protected)
 		}
 		return found, err
 	}

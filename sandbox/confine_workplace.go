@@ -42,6 +42,9 @@ func (w *workplace) view() (*view, error) {
 	v.hidden = slices.Concat(v.hidden, w.resolveEntries(&v, found.hidden))
 	protected := slices.DeleteFunc(w.resolveEntries(&v, found.protected), func(found finding) bool { return !v.inWritable(found.path) })
 	v.protected = slices.Concat(protected, v.protected)
+	if w.review.undoesChanges && w.review.running == 0 {
+		w.review.originals = w.keepOriginals(v.protected)
+	}
 	return &v, nil
 }
 
