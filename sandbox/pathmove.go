@@ -94,12 +94,12 @@ func copyFolder(ctx context.Context, from, to *Slot, durable bool) error {
 	if err := to.root.Mkdir(to.name, 0o700); err != nil {
 		return err
 	}
-	source, err := from.inside()
+	source, err := from.inside("")
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	target, err := to.inside()
+	target, err := to.inside("")
 	if err != nil {
 		return err
 	}
@@ -117,23 +117,9 @@ func copyFolder(ctx context.Context, from, to *Slot, durable bool) error {
 	return err
 }
 
-// inside opens the folder in the slot, as a slot that has yet to be given a name.
-func (s *Slot) inside() (*Slot, error) {
-	dir, err := s.dir.Sub(s.name)
-	if err != nil {
-		return nil, err
-	}
-	root, err := s.root.OpenRoot(s.name)
-	if err != nil {
-		dir.Close()
-		return nil, err
-	}
-	return &Slot{root: root, dir: dir}, nil
-}
-
 // walk visits all beneath the folder in the slot, each folder before its entries.
 func (s *Slot) walk(ctx context.Context, prefix string, visit func(entry *Slot, path string, info fs.FileInfo) error) error {
-	entry, err := s.inside()
+	entry, err := s.inside("")
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // draftName is where new content waits until it is whole.
@@ -29,12 +30,26 @@ func (p Place) Enter() (*Slot, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(folder)
+	return newSlot(dir, os.OpenRoot, folder, filepath.Base(p.Path))
+}
+
+// inside opens the folder in the slot, as a slot with this name.
+func (s *Slot) inside(name string) (*Slot, error) {
+	dir, err := s.dir.Sub(s.name)
+	if err != nil {
+		return nil, err
+	}
+	return newSlot(dir, s.root.OpenRoot, s.name, name)
+}
+
+// newSlot opens dir's folder a second time, which follows symlinks, and checks that it is the same. It takes over dir.
+func newSlot(dir *Dir, openRoot func(string) (*os.Root, error), folder, name string) (*Slot, error) {
+	root, err := openRoot(folder)
 	if err != nil {
 		dir.Close()
 		return nil, err
 	}
-	slot := &Slot{root: root, dir: dir, name: filepath.Base(p.Path)}
+	slot := &Slot{root: root, dir: dir, name: name}
 	judged, judgedErr := dir.stat()
 	opened, openedErr := root.Stat(".")
 	if err := errors.Join(judgedErr, openedErr); err != nil || !os.SameFile(judged, opened) {
@@ -59,16 +74,28 @@ func (p Place) EnterMaking() (*Slot, error) {
 	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(p.Path) == p.anchor {
 		return slot, err
 	}
-	parent, err := p.Parent().EnterMaking()
-	if err != nil {
-		return nil, err
+	rest, _ := below(p.Path, p.anchor)
+	names := strings.Split(rest, string(filepath.Separator))
+	slot, err = Place{Path: filepath.Join(p.anchor, names[0]), anchor: p.anchor}.Enter()
+	for _, name := range names[1:] {
+		if err != nil {
+			break
+		}
+		parent := slot
+		slot, err = parent.insideMaking(name)
+		parent.Close()
 	}
-	defer parent.Close()
-	if err := parent.root.Mkdir(parent.name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
+	return slot, err
+}
+
+func (s *Slot) insideMaking(name string) (*Slot, error) {
+	if _, err := s.Stat(); errors.Is(err, fs.ErrNotExist) {
+		if err := s.root.Mkdir(s.name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+		s.dir.sync()
 	}
-	parent.dir.sync()
-	return p.Enter()
+	return s.inside(name)
 }
 
 // Close releases the folder, and its lock.

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
@@ -47,6 +48,14 @@ func TestDelete(t *testing.T) {
 	p.Text("delete_file", args{"path": "folder", "recursive": true})
 	testkit.Equal(t, p.Text("list_directory", nil), "The folder is empty.")
 	p.holds("../outside/file", "O")
+}
+
+func TestWriteMakesManyFolders(t *testing.T) {
+	p := newProject(t, tree{"a/a/there": ""})
+	path := strings.Repeat("a/", 400) + "file"
+	p.Text("write_file", args{"path": path, "content": "deep"})
+	p.holds(path, "deep")
+	p.Fails("write_file", args{"path": "a/a/there/b/file", "content": ""})
 }
 
 func TestNothingChangesIfNoCopyCanBeKept(t *testing.T) {
