@@ -61,15 +61,10 @@ type revision struct {
 func (d document) revise(edits int) *revision {
 	const fewEdits = 4
 	r := &revision{encoding: d.encoding, divided: edits > fewEdits, size: len(d.raw), untouched: [][]stretch{{{size: len(d.text)}}}}
-	r.pieces = r.divide(d.passage)
-	return r
-}
-
-func (r *revision) divide(whole passage) pieces {
-	if r.divided {
-		return cutIntoPieces(r.encoding, whole)
+	if r.pieces = (pieces{newPiece(d.passage)}); r.divided {
+		r.pieces = cutIntoPieces(d.encoding, d.passage)
 	}
-	return pieces{newPiece(whole)}
+	return r
 }
 
 // result returns the document as it is now, and what remains of the text that was read.
@@ -136,7 +131,7 @@ func (r *revision) rewrite(s *splice, runs []run) error {
 			continue
 		}
 		keepUpTo(near.from)
-		start := s.written()
+		start, first := s.written(), len(s.untouched)-1
 		raw, err := s.replaceIn(near)
 		if err != nil {
 			return err
@@ -145,7 +140,12 @@ func (r *revision) rewrite(s *splice, runs []run) error {
 		// Stray bytes that the edit brings together can spell a letter, which moves all that follows.
 		aligned = aligned && start+len(edited.text) == s.written()
 		r.size += len(raw) - len(near.raw)
-		rewritten, done = append(rewritten, r.divide(edited).detached()...), near.to
+		if done = near.to; r.divided {
+			head, tail := s.untouched[first].after+s.untouched[first].size-start, s.untouched[len(s.untouched)-1].size
+			rewritten = append(rewritten, r.pieces[near.from:near.to].recut(r.encoding, edited, head, tail)...)
+		} else {
+			rewritten = append(rewritten, newPiece(edited))
+		}
 	}
 	if r.size > maxEditSize { // by line endings that the estimate did not count
 		return errTooLargeToEdit

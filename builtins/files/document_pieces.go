@@ -54,14 +54,25 @@ func cutIntoPieces(e encoding, rest passage) (cut pieces) {
 	return cut
 }
 
-// detached gives each piece its own memory, or the last one left of a long run would hold on to all of it.
-func (ps pieces) detached() pieces {
-	if len(ps) > 1 {
-		for _, p := range ps {
-			p.raw, p.text = bytes.Clone(p.raw), strings.Clone(p.text)
-		}
+// recut returns the pieces of an edited run, of whose text head and tail bytes
+// are as they were. Pieces well within those stay, with their index.
+func (ps pieces) recut(e encoding, edited passage, head, tail int) pieces {
+	const margin = 3 * probeSize
+	stays := func(p *piece, same int) bool { return len(p.text) <= min(same-margin, len(edited.text)-pieceSize) }
+	from, to := 0, len(ps)
+	for ; from < to && stays(ps[from], head); from++ {
+		p := ps[from]
+		edited, head = passage{edited.raw[len(p.raw):], edited.text[len(p.text):]}, head-len(p.text)
 	}
-	return ps
+	for ; from < to && stays(ps[to-1], tail); to-- {
+		p := ps[to-1]
+		edited, tail = passage{edited.raw[:len(edited.raw)-len(p.raw)], edited.text[:len(edited.text)-len(p.text)]}, tail-len(p.text)
+	}
+	fresh := cutIntoPieces(e, edited)
+	for _, p := range fresh { // or the last one left of a long run would hold on to all of it
+		p.raw, p.text = bytes.Clone(p.raw), strings.Clone(p.text)
+	}
+	return slices.Concat(ps[:from], fresh, ps[to:])
 }
 
 func (ps pieces) join() passage {
