@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
@@ -27,7 +28,7 @@ func notFound(text, old string) error {
 	best, bestEnd, number := 0.0, 0, 0
 	for line := range strings.Lines(text + strings.Repeat("\n", len(wanted))) {
 		have := pairsOf(line)
-		for i := len(wanted) - 1; i >= 0; i-- {
+		for i := range slices.Backward(wanted) {
 			if scores[i] = have.likeness(&wanted[i]); i > 0 {
 				scores[i] += scores[i-1]
 			}
