@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/web/dom"
@@ -33,7 +35,26 @@ type page struct {
 	hasScript bool
 }
 
+// pageRoom is how much HTML is converted at once. A page's tree takes some thirty times its size.
+var pageRoom = semaphore.NewWeighted(maxBody)
+
+func freeRoom(size int64) {
+	if size < maxBody/4 {
+		pageRoom.Release(size)
+		return
+	}
+	go func() {
+		debug.FreeOSMemory() // or the next tree would be built beside this one
+		pageRoom.Release(size)
+	}()
+}
+
 func (d *document) readPage(ctx context.Context, r *request) error {
+	size := int64(len(d.from.body))
+	if err := pageRoom.Acquire(ctx, size); err != nil {
+		return err
+	}
+	defer freeRoom(size)
 	p, err := parsePage(ctx, d.from)
 	if err != nil {
 		return err

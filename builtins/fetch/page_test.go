@@ -123,6 +123,18 @@ func TestAPageThatIsOnlyATable(t *testing.T) {
 	testkit.Contains(t, doc.Text, "| Height | 30 cm |")
 }
 
+func TestASmallPageThatUnfoldsIntoAHugeTreeIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes 800 MB")
+	}
+	page := "<p>"
+	for i := range 400 {
+		page += fmt.Sprintf("<b a=%d>", i)
+	}
+	_, err := convert(t.Context(), pageOf(t, page+strings.Repeat("<p>x", 500_000)), &request{})
+	testkit.Contains(t, fmt.Sprint(err), "over the limit of 768 MiB", "raw=true")
+}
+
 func TestBadPages(t *testing.T) {
 	scale := 1.0
 	if testing.Short() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/metrics"
 	"slices"
 	"time"
 
@@ -13,8 +14,13 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// maxTags bounds the memory of a parsed page.
-const maxTags = 3_000_000
+const (
+	maxTags = 3_000_000
+	// maxTree bounds a page's tree, which its tags do not: the parser copies each unclosed <b> into every later paragraph.
+	maxTree = 768 << 20
+)
+
+var errTreeTooLarge = fmt.Errorf("parsing this page takes over the limit of %d MiB of memory; use raw=true, with find", maxTree>>20)
 
 // parseHTML parses as a browser does with scripting off, so that <noscript> holds elements.
 func parseHTML(ctx context.Context, source []byte, isXHTML bool) (*html.Node, error) {
@@ -25,19 +31,20 @@ func parseHTML(ctx context.Context, source []byte, isXHTML bool) (*html.Node, er
 	limit := 5*time.Second + time.Duration(len(source)>>20)*time.Second
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
+	ceiling := heapSize() + maxTree
 	parse := func(source []byte) (*html.Node, error) {
-		return html.ParseWithOptions(interruptible{ctx, bytes.NewReader(source)}, html.ParseOptionEnableScripting(false))
+		return html.ParseWithOptions(interruptible{ctx, ceiling, bytes.NewReader(source)}, html.ParseOptionEnableScripting(false))
 	}
 	if isXHTML {
 		source = repair(source, false)
 	}
 	root, err := parse(source)
-	if ctx.Err() == nil && (err != nil || endsInForeignElement(root)) {
+	if ctx.Err() == nil && !errors.Is(err, errTreeTooLarge) && (err != nil || endsInForeignElement(root)) {
 		root, err = parse(repair(source, err != nil))
 	}
 	switch {
-	case err == nil:
-		return root, nil
+	case err == nil, errors.Is(err, errTreeTooLarge):
+		return root, err
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("this page's markup could not be parsed within %s; use raw=true, with find", limit)
 	}
@@ -85,9 +92,10 @@ func repair(source []byte, flatten bool) (repaired []byte) {
 	return repaired
 }
 
-// interruptible lets a context stop the parser, which reads as it goes.
+// interruptible stops the parser, which reads as it goes, when a context ends or the heap passes a ceiling.
 type interruptible struct {
-	ctx context.Context
+	ctx     context.Context
+	ceiling uint64
 	io.Reader
 }
 
@@ -95,5 +103,14 @@ func (r interruptible) Read(buffer []byte) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}
-	return r.Reader.Read(buffer[:min(len(buffer), 16<<10)])
+	if heapSize() > r.ceiling {
+		return 0, errTreeTooLarge
+	}
+	return r.Reader.Read(buffer[:min(len(buffer), 8<<10)])
+}
+
+func heapSize() uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }
