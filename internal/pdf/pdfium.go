@@ -33,8 +33,9 @@ const (
 
 // pdfium is the running library. It is given no files, network or environment.
 type pdfium struct {
-	module api.Module
-	err    error // the first call that trapped, after which its memory is not to be trusted
+	module    api.Module
+	functions map[string]api.Function // each look-up allocates a stack, and nothing is collected
+	err       error                   // the first call that trapped, after which its memory is not to be trusted
 }
 
 // startPDFium compiles the library, or loads what an earlier run compiled into cacheFolder.
@@ -75,7 +76,7 @@ func instantiate(config wazero.RuntimeConfig) (*pdfium, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pdfium{module: module}
+	p := &pdfium{module: module, functions: map[string]api.Function{}}
 	p.call("FPDF_InitLibrary")
 	return p, p.err
 }
@@ -93,8 +94,11 @@ func (p *pdfium) call(name string, arguments ...uint64) uint64 {
 	if p.hasTrapped() {
 		return 0
 	}
+	if p.functions[name] == nil {
+		p.functions[name] = p.module.ExportedFunction(name)
+	}
 	var results []uint64
-	if results, p.err = p.module.ExportedFunction(name).Call(context.Background(), arguments...); len(results) == 0 {
+	if results, p.err = p.functions[name].Call(context.Background(), arguments...); len(results) == 0 {
 		return 0
 	}
 	return uint64(max(api.DecodeI32(results[0]), 0))
