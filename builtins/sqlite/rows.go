@@ -11,12 +11,15 @@ import (
 
 	lib "modernc.org/sqlite/lib"
 
+	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 )
 
 const (
 	// maxShownBlob is small because hex tells a model little, at a great cost.
 	maxShownBlob = 1024
+	// maxShownName is for a column with no alias, which is named by all of its SQL.
+	maxShownName = 256
 	closingRoom  = len(`],"rowCount":1000000,"truncated":false}`)
 )
 
@@ -35,7 +38,7 @@ func newTable(columns []string, maxRows, budget int) *table {
 		if i > 0 {
 			t.json = append(t.json, ',')
 		}
-		t.json = jsonrpc.AppendString(t.json, name)
+		t.json = jsonrpc.AppendString(t.json, bridge.Abbreviate(name, maxShownName))
 	}
 	t.json = append(t.json, `],"rows":[`...)
 	return t

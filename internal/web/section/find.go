@@ -22,10 +22,14 @@ type Found struct {
 
 	shown, matching, all int // passages
 	shownBytes, allBytes int
+	isQueryCut           bool
 }
 
 // Summary says what was left out.
 func (f Found) Summary() string {
+	if f.shown == 0 && f.isQueryCut {
+		return fmt.Sprintf("none of the %d sections has any of the first %d words, which are all that count; try fewer", f.all, rank.MaxTerms)
+	}
 	if f.shown == 0 {
 		return fmt.Sprintf("none of the %d sections has those words; try others, or leave find out", f.all)
 	}
@@ -36,8 +40,10 @@ func (f Found) Summary() string {
 // Find returns about size bytes of the passages that best match the query, each under its heading path.
 func Find(text string, headings []Heading, query string, size int) Found {
 	passages := split(text, headings, max(size/5, 100))
-	score(text, passages, query)
-	found := Found{all: len(passages), allBytes: len(text)}
+	phrase := strings.ToLower(strings.Trim(query, `"' ?`))
+	terms := termsOf(phrase)
+	score(text, passages, phrase, terms[:min(len(terms), rank.MaxTerms)])
+	found := Found{all: len(passages), allBytes: len(text), isQueryCut: len(terms) > rank.MaxTerms}
 	passages = slices.DeleteFunc(passages, func(p passage) bool { return p.score == 0 })
 	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
 	found.matching = len(passages)
@@ -65,9 +71,8 @@ func (p *passage) write(text string) string {
 }
 
 // score ranks passages by BM25. Words count for more in a title or leading term, and when they all occur.
-func score(text string, passages []passage, query string) {
-	phrase := strings.ToLower(strings.Trim(query, `"' ?`))
-	terms, bare := termsOf(phrase), letters(phrase)
+func score(text string, passages []passage, phrase string, terms []term) {
+	bare := letters(phrase)
 	documents := make([]rank.Document, len(passages))
 	bonuses := make([]float64, len(passages))
 	for i, p := range passages {
@@ -154,7 +159,7 @@ func termsOf(query string) (terms []term) {
 	if len(terms) == 0 { // an operator, say
 		return []term{{query, query, true}}
 	}
-	return terms[:min(len(terms), rank.MaxTerms)]
+	return terms
 }
 
 func stem(word string) string {
