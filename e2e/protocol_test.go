@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,7 +51,7 @@ func TestAHugeLineIsRefusedInBoundedMemory(t *testing.T) {
 	host.Write(`"},"jsonrpc":"2.0","id":77}` + "\n")
 	testkit.Contains(t, host.Request("tools/list", nil).Line, `"tools"`)
 	testkit.Contains(t, host.Seen()[0].Line, `"id":77`, "32 MiB")
-	if peak := statusField(host.Process.Process.Pid, "VmHWM"); peak > 150<<10 && !testing.Short() {
+	if peak := statusField(host.Process.Process.Pid, "VmHWM"); peak == 0 && runtime.GOOS == "linux" || peak > 150<<10 && !testing.Short() {
 		t.Errorf("a peak of %d KB", peak)
 	}
 }

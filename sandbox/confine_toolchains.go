@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/mcpbridge/mcpbridge/internal/userdir"
 )
 
 // homeToolchains hold programs and their libraries, and no credentials. PATH
@@ -123,13 +121,7 @@ func (c *Confiner) installationOf(programs, alone string) string {
 
 // hideOutsideRoots covers what is private within the system's folders and toolchains.
 func (c *Confiner) hideOutsideRoots(v *view) {
-	private := slices.Concat([]string{c.home}, rootOnlyFiles())
-	for _, folder := range []func() (string, error){userdir.Config, userdir.State, userdir.Cache} {
-		if path, err := folder(); err == nil {
-			private = append(private, realPath(path))
-		}
-	}
-	for _, path := range private {
+	for _, path := range slices.Concat([]string{c.home}, rootOnlyFiles(), ownFolders()) {
 		if _, granted := v.grantOf(path); granted && !c.inRoots(path) && !c.roots.allowed(fold(path)) {
 			v.hidden = append(v.hidden, finding{path, path})
 		}

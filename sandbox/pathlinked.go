@@ -50,8 +50,5 @@ func linkTarget(folder, name string) string {
 	if err != nil {
 		target = name
 	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(folder, target)
-	}
-	return realPath(target)
+	return realPath(absoluteFrom(folder, target))
 }

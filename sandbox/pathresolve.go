@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"unicode"
@@ -96,6 +97,18 @@ func (r *Roots) Show(path string) string {
 		rest = "./" + rest
 	}
 	return filepath.ToSlash(cmp.Or(rest, "."))
+}
+
+// Printable quotes a name that would break a line of text, or steer a terminal.
+func Printable(name string) string {
+	plain := 0 // a listing asks this of every name, and nearly all are printable ASCII
+	for plain < len(name) && name[plain]-' ' <= '~'-' ' {
+		plain++
+	}
+	if strings.ContainsFunc(name[plain:], unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
 }
 
 // route is a walk along a name, as the kernel would make it.

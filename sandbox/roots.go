@@ -70,10 +70,8 @@ func NewRoots(options RootOptions) (*Roots, error) {
 	if r.allow, err = parseGlobs(options.Allow); err != nil {
 		return nil, fmt.Errorf("--allow-path %w", err)
 	}
-	for _, folder := range []func() (string, error){userdir.Config, userdir.State, userdir.Cache} {
-		if path, err := folder(); err == nil {
-			r.own = append(r.own, fold(realPath(path)))
-		}
+	for _, folder := range ownFolders() {
+		r.own = append(r.own, fold(folder))
 	}
 	for _, path := range options.Protect {
 		r.protect = append(r.protect, fold(realPath(path)))
@@ -87,6 +85,16 @@ func NewRoots(options RootOptions) (*Roots, error) {
 		}
 	}
 	return r, nil
+}
+
+// ownFolders hold mcpbridge's keys, tokens and undo copies.
+func ownFolders() (paths []string) {
+	for _, folder := range []func() (string, error){userdir.Config, userdir.State, userdir.Cache} {
+		if path, err := folder(); err == nil {
+			paths = append(paths, realPath(path))
+		}
+	}
+	return paths
 }
 
 func (r *Roots) add(given string, writable bool) error {

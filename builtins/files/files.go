@@ -12,9 +12,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/undo"
@@ -73,18 +70,7 @@ func (w *workspace) existing(name string, access sandbox.Access) (sandbox.Place,
 }
 
 // show names a path as the tools take it, on one line.
-func (w *workspace) show(path string) string { return oneLine(w.roots.Show(path)) }
-
-func oneLine(name string) string {
-	plain := 0 // a listing asks this of every name, and nearly all are printable ASCII
-	for plain < len(name) && name[plain]-' ' <= '~'-' ' {
-		plain++
-	}
-	if strings.ContainsFunc(name[plain:], unicode.IsControl) {
-		return strconv.Quote(name)
-	}
-	return name
-}
+func (w *workspace) show(path string) string { return sandbox.Printable(w.roots.Show(path)) }
 
 func mustBeFile(name string, info fs.FileInfo) error {
 	switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
 type findArgs struct {
@@ -39,7 +40,7 @@ func (w *workspace) find(ctx context.Context, call *bridge.Call, args findArgs) 
 		case e.omitted != 0:
 			page.omit(e.name, e.omitted)
 		case !e.kind.IsDir():
-			return page.add(e, 0, oneLine(shown+e.path()))
+			return page.add(e, 0, sandbox.Printable(shown+e.path()))
 		}
 		return nil
 	})

@@ -183,7 +183,7 @@ func (s *search) show(file *searched) error {
 	if len(file.lines) == 0 {
 		return nil
 	}
-	path := oneLine(s.shown + file.path())
+	path := sandbox.Printable(s.shown + file.path())
 	for _, line := range file.lines {
 		gap, separator := "", ":"
 		if line.afterGap && s.context > 0 && (s.page.resumed || len(s.page.text) > 0) {

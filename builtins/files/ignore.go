@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"io"
 	"slices"
 	"strings"
@@ -79,6 +80,9 @@ func readBelow(dir *sandbox.Dir, path string) []byte {
 	}
 	defer file.Close()
 	raw, _ := io.ReadAll(io.LimitReader(file, maxIgnoreFile)) // the rules that were read still hold
+	if len(raw) == maxIgnoreFile {
+		raw = raw[:bytes.LastIndexByte(raw, '\n')+1] // half a rule could ignore anything
+	}
 	document, _ := parseDocument(raw)
 	return []byte(document.text)
 }

@@ -45,7 +45,7 @@ func (w *workspace) list(ctx context.Context, call *bridge.Call, args listArgs) 
 		case e.kind&fs.ModeSymlink != 0:
 			label = "[link] "
 		}
-		return page.add(e, 0, label, oneLine(e.path()))
+		return page.add(e, 0, label, sandbox.Printable(e.path()))
 	})
 	if err != nil {
 		return bridge.Result{}, about(w.show(place.Path), err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
 const (
@@ -102,7 +103,7 @@ func (r *report) result(nothing, left, reach string) (bridge.Result, error) {
 	if r.omitted&ignored != 0 {
 		names := make([]string, len(r.names))
 		for i, name := range r.names {
-			names[i] = oneLine(name)
+			names[i] = sandbox.Printable(name)
 		}
 		if r.others {
 			names = append(names, "…")
@@ -113,7 +114,7 @@ func (r *report) result(nothing, left, reach string) (bridge.Result, error) {
 		notes = append(notes, "hidden files (see --allow-path and --deny-path)")
 	}
 	if r.omitted&unreadable != 0 {
-		notes = append(notes, "some that could not be read")
+		notes = append(notes, "some that could not be read, or lie over 200 folders deep")
 	}
 	text := cmp.Or(string(r.text), nothing)
 	if notes != nil {

@@ -25,7 +25,7 @@ const (
 
 var (
 	errBinary   = errors.New("this is a binary file, which grep does not search")
-	errLongLine = errors.New("a line is over the limit of 64 MiB")
+	errLongLine = errors.New("a line, with its context, is over the limit of 64 MiB")
 
 	scanBuffers = sync.Pool{New: func() any { return new([scanSize]byte) }}
 )

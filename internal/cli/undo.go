@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/mcpbridge/mcpbridge/internal/undo"
+	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
 type undoCommand struct {
@@ -38,14 +37,14 @@ func (c undoCommand) Run(ctx context.Context) error {
 	}
 	change := changes[c.Number-1]
 	if err := store.Restore(ctx, change); err != nil {
-		return fmt.Errorf("cannot restore %s: %w", printablePath(change.Path), err)
+		return fmt.Errorf("cannot restore %s: %w", sandbox.Printable(change.Path), err)
 	}
 	verb := "Restored"
 	if !change.Existed() {
 		verb = "Removed"
 	}
 	fmt.Printf("%s %s, to undo the %s of %s. Another `mcpbridge undo` takes this back.\n",
-		verb, printablePath(change.Path), change.Action, change.Time.Local().Format(time.DateTime))
+		verb, sandbox.Printable(change.Path), change.Action, change.Time.Local().Format(time.DateTime))
 	return nil
 }
 
@@ -56,15 +55,9 @@ func printChanges(changes []undo.Change) error {
 		if change.Existed() {
 			was = fmt.Sprintf("%s of %d bytes", was, change.Bytes)
 		}
-		table.row(strconv.Itoa(i+1), change.Time.Local().Format(time.DateTime), change.Action, was, printablePath(change.Path))
+		table.row(strconv.Itoa(i+1), change.Time.Local().Format(time.DateTime), change.Action, was, sandbox.Printable(change.Path))
 	}
 	return table.Flush()
 }
 
 // printablePath keeps a name that a model chose from steering the terminal.
-func printablePath(path string) string {
-	if strings.ContainsFunc(path, unicode.IsControl) {
-		return strconv.Quote(path)
-	}
-	return path
-}
