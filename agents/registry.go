@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"os"
@@ -18,7 +17,9 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/bounded"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 	"github.com/mcpbridge/mcpbridge/internal/store"
 )
 
@@ -165,15 +166,15 @@ func (r Registry) root() string {
 }
 
 func (r Registry) download(ctx context.Context, name string, limit int) (bridge.Object, error) {
-	ctx, cancel := context.WithTimeout(ctx, registryTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, registryTimeout, fmt.Errorf("no answer within %s", registryTimeout))
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.root()+name+".json", nil)
 	if err != nil {
 		return nil, fmt.Errorf("--registry: %w", err)
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := outbound.Do(request, outbound.Anywhere)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the registry: %w; check the network and --registry", err)
+		return nil, fmt.Errorf("cannot reach the registry at %s: %w; check the network and --registry", request.URL.Host, err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotFound {
@@ -182,12 +183,9 @@ func (r Registry) download(ctx context.Context, name string, limit int) (bridge.
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the registry answered %s; try again later", response.Status)
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
+	body, err := bounded.ReadAll(response.Body, "the answer", limit)
 	if err != nil {
 		return nil, fmt.Errorf("reading from the registry: %w", err)
-	}
-	if len(body) > limit {
-		return nil, fmt.Errorf("the registry's answer is over the limit of %d MiB", limit>>20)
 	}
 	document, err := jsonrpc.ParseObject(body)
 	if err != nil {

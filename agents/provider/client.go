@@ -6,19 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"math/rand/v2"
-	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpbridge/mcpbridge/internal/bounded"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
-	"github.com/mcpbridge/mcpbridge/internal/version"
 )
 
 const (
@@ -30,9 +28,6 @@ const (
 	// Shorter keys are the likes of "not-needed", which an answer may well contain.
 	shortestRealKey = 16
 )
-
-// keepKeyHere follows no redirect, which would carry the key to another address.
-func keepKeyHere(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // client is a Provider over HTTP.
 type client struct {
@@ -121,9 +116,7 @@ func (c *client) persist(ctx context.Context, to *target, request Request) (Repl
 			pause -= rand.N(pause / 4)
 		}
 		slog.DebugContext(ctx, "retrying the model", "in", pause, "error", err)
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !outbound.Pause(ctx, pause) {
 			return Reply{}, ctx.Err()
 		}
 	}
@@ -148,24 +141,24 @@ func (c *client) attempt(ctx context.Context, to *target, request []byte) (Reply
 
 // send returns the body of a successful response.
 func (c *client) send(ctx context.Context, to route, method, path string, payload []byte) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, method, to.address(path), bytes.NewReader(payload))
+	timed, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(timed, method, to.address(path), bytes.NewReader(payload))
 	if err != nil {
-		return nil, c.unreachable(ctx, err)
+		return nil, fmt.Errorf("the address of %s is not a valid URL; check --base-url and --model", c.name)
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("User-Agent", "mcpbridge/"+version.String())
 	to.format.authorize(request.Header, c.key)
-	response, err := (&http.Client{Timeout: requestTimeout, CheckRedirect: keepKeyHere}).Do(request)
+	response, err := outbound.Do(request, outbound.Nowhere)
 	if err != nil {
 		return nil, c.unreachable(ctx, err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
-	if err != nil {
+	body, err := bounded.ReadAll(response.Body, "the reply of "+c.name, maxReply)
+	if errors.Is(err, bounded.ErrTooLarge) {
+		return nil, err
+	} else if err != nil {
 		return nil, c.unreachable(ctx, err)
-	}
-	if len(body) > maxReply {
-		return nil, fmt.Errorf("the reply of %s is over the limit of %d MiB", c.name, maxReply>>20)
 	}
 	if key := []byte(c.key); len(key) >= shortestRealKey && bytes.Contains(body, key) {
 		body = bytes.ReplaceAll(body, key, []byte(redact.Mask))
@@ -180,10 +173,7 @@ func (c *client) unreachable(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // the URL's query may hold a key
-	}
-	if operation, ok := errors.AsType[*net.OpError](err); ok && operation.Op == "dial" {
+	if outbound.NeverConnected(err) {
 		return fmt.Errorf("cannot reach %s at %s: %w; check the network, that the server runs, and --base-url", c.name, c.host, err)
 	}
 	// After a timeout the model may have done the work, which a retry would pay for again.

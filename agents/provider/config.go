@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
 )
 
@@ -86,8 +87,8 @@ func (c Config) base(known service) (*url.URL, error) {
 	if unset != "" {
 		return nil, fmt.Errorf("the address of %s needs the variable %s, or --base-url", known.name, unset)
 	}
-	base, err := url.Parse(address)
-	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
+	base, ok := outbound.ParseURL(address)
+	if !ok {
 		return nil, fmt.Errorf("%w address: --base-url must be a URL that starts with http:// or https://", ErrInvalid)
 	}
 	base.Path = strings.TrimRight(base.Path, "/")

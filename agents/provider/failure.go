@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
 )
 
@@ -109,18 +110,17 @@ func (c *client) excerpt(text string) string {
 }
 
 func retryAfter(header http.Header, complaint complaint) time.Duration {
-	spelled := []string{header.Get("Retry-After-Ms") + "ms", header.Get("Retry-After") + "s"}
+	if pause, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
+		return pause
+	}
+	if pause, ok := outbound.RetryAfter(header.Get("Retry-After")); ok {
+		return pause
+	}
 	for _, item := range complaint.details.Array("details") { // Gemini's way
 		detail, _ := jsonrpc.ParseObject(item)
-		spelled = append(spelled, detail.Text("retryDelay"))
-	}
-	for _, text := range spelled {
-		if pause, err := time.ParseDuration(text); err == nil {
+		if pause, err := time.ParseDuration(detail.Text("retryDelay")); err == nil {
 			return pause
 		}
-	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return time.Until(date)
 	}
 	return 0
 }

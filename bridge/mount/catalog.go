@@ -53,15 +53,6 @@ func (c catalog) refresh(ctx context.Context, onlyStarts bool, methods ...mcp.MC
 	refreshing.Wait()
 }
 
-func (u *upstream) live() *client {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if !u.current.usable() {
-		return nil
-	}
-	return u.current
-}
-
 func (c catalog) Serve(ctx context.Context, method mcp.MCPMethod, origin *bridge.Origin, host bridge.Host) (bridge.Object, error) {
 	r := request{method: method, host: host, origin: origin, params: origin.Params.Without("_meta", "requestState", "inputResponses")}
 	c.refresh(ctx, true, listMethods[1:]...)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 )
 
 // refreshPause keeps a server that announces changes without end from keeping us busy.
@@ -32,7 +33,7 @@ func (u *upstream) attend(c *client) {
 			if err := u.refresh(c.life, c, listMethods...); err != nil && c.life.Err() == nil {
 				slog.Warn("cannot list what a mounted server offers", "server", u.entry.Name, "error", err)
 			}
-			sleep(c.life, refreshPause)
+			outbound.Pause(c.life, refreshPause)
 			select {
 			case <-u.stale:
 			case <-c.life.Done():
@@ -93,7 +94,7 @@ func (u *upstream) keepListening(c *client) {
 		if time.Since(began) > lastBackoff {
 			failures = 0
 		}
-		sleep(ctx, backoff(failures))
+		outbound.Pause(ctx, backoff(failures))
 		cancel()
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -41,7 +42,7 @@ type listing struct {
 	Instructions string `json:"instructions,omitempty"`
 	// Folder is where the server ran, on which its resources and prompts may depend.
 	Folder string `json:"folder,omitempty"`
-	// Failure is why it has not.
+	// Failure is why a server with no Items has never answered.
 	Failure string `json:"failure,omitempty"`
 }
 
@@ -167,8 +168,8 @@ func (u *upstream) update(c *client, fetched map[mcp.MCPMethod][]jsonrpc.Value) 
 
 // list follows a list's pages to the end.
 func (c *client) list(ctx context.Context, method mcp.MCPMethod) (items []jsonrpc.Value, err error) {
-	capability, _, _ := bytes.Cut([]byte(method), []byte("/"))
-	if method != mcp.MethodToolsList && c.capabilities.Get(string(capability)) == nil {
+	capability, _, _ := strings.Cut(string(method), "/")
+	if method != mcp.MethodToolsList && c.capabilities.Get(capability) == nil {
 		return nil, nil
 	}
 	var params bridge.Object

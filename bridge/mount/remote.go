@@ -8,39 +8,22 @@ import (
 	"fmt"
 	"io"
 	"mime"
-	"net"
 	"net/http"
-	"net/url"
 	"strings"
-	"sync"
 
 	"github.com/tmaxmax/go-sse"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 	"github.com/mcpbridge/mcpbridge/internal/oauth"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
-	"github.com/mcpbridge/mcpbridge/internal/version"
 )
-
-const maxRedirects = 5
 
 var (
 	errNeedsLogin  = errors.New("it refused our credentials")
 	errSessionLost = errors.New("it no longer knows our session")
 )
-
-// Headers and tokens belong to one server, so no redirect may take them to another.
-var remoteClient = sync.OnceValue(func() *http.Client {
-	connections := http.DefaultTransport.(*http.Transport).Clone()
-	connections.MaxIdleConnsPerHost = 64
-	return &http.Client{Transport: connections, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		if !oauth.SameOrigin(next.URL, via[0].URL) || len(via) > maxRedirects {
-			return fmt.Errorf(`it redirects to %s://%s; if you trust that, put it in "url"`, next.URL.Scheme, next.URL.Host)
-		}
-		return nil
-	}}
-})
 
 // statusError is an HTTP response that is no success.
 type statusError struct {
@@ -109,7 +92,6 @@ func (r remote) attempt(ctx context.Context, method, address string, body []byte
 	if err != nil {
 		return nil, errors.New(`its "url" is not a valid URL`)
 	}
-	request.Header.Set("User-Agent", "mcpbridge/"+version.String())
 	request.Header.Set("Accept", "text/event-stream")
 	if body != nil {
 		request.Header.Set("Accept", "application/json, text/event-stream")
@@ -125,11 +107,8 @@ func (r remote) attempt(ctx context.Context, method, address string, body []byte
 			}
 		}
 	}
-	response, err := remoteClient().Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // without the URL, which may hold a key
-	}
-	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+	response, err := outbound.Do(request, outbound.WithinOrigin)
+	if outbound.NeverConnected(err) {
 		err = notRun{err}
 	}
 	return response, err

@@ -10,7 +10,7 @@ import (
 	"github.com/tmaxmax/go-sse"
 
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
-	"github.com/mcpbridge/mcpbridge/internal/oauth"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 )
 
 // legacySSE is the HTTP transport of 2024-11-05: one stream carries all that
@@ -41,7 +41,7 @@ func openSSE(ctx context.Context, r remote, c *client) error {
 	select {
 	case reference := <-endpoints:
 		endpoint, err := response.Request.URL.Parse(reference)
-		if err != nil || !oauth.SameOrigin(endpoint, response.Request.URL) {
+		if err != nil || !outbound.SameOrigin(endpoint, response.Request.URL) {
 			return errors.New("it names an endpoint on another server, which must not get its credentials")
 		}
 		c.transport = &legacySSE{r, c, endpoint.String()}

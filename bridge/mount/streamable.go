@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"strings"
@@ -14,7 +13,9 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tmaxmax/go-sse"
 
+	"github.com/mcpbridge/mcpbridge/internal/bounded"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 )
 
 const (
@@ -57,7 +58,7 @@ func (t *streamable) send(ctx context.Context, message *jsonrpc.Message, headers
 	reading, stop := context.WithCancel(t.client.life)
 	abort := context.AfterFunc(ctx, func() {
 		if errors.Is(context.Cause(ctx), errAnswered) {
-			sleep(reading, lingerWait)
+			outbound.Pause(reading, lingerWait)
 		}
 		stop()
 	})
@@ -104,14 +105,14 @@ func (t *streamable) explain(err error, hadSession bool) error {
 func (t *streamable) readResponse(ctx context.Context, response *http.Response, id jsonrpc.Value) error {
 	if !isEventStream(response) {
 		defer response.Body.Close()
-		body, err := io.ReadAll(io.LimitReader(response.Body, jsonrpc.MaxMessage+1))
-		if len(body) > jsonrpc.MaxMessage {
-			return new(jsonrpc.TooLongError)
+		body, err := bounded.ReadAll(response.Body, "the message", jsonrpc.MaxMessage)
+		if err != nil {
+			return err
 		}
-		if err == nil && len(body) > 0 {
+		if len(body) > 0 {
 			t.client.receiveData(body, id)
 		}
-		return errors.Join(err, fmt.Errorf("HTTP %d, %s", response.StatusCode, response.Header.Get("Content-Type")))
+		return fmt.Errorf("HTTP %d, %s", response.StatusCode, response.Header.Get("Content-Type"))
 	}
 	for lastEvent := ""; ; {
 		err := readEvents(response.Body, func(event sse.Event) {
@@ -121,7 +122,7 @@ func (t *streamable) readResponse(ctx context.Context, response *http.Response, 
 		})
 		_ = response.Body.Close()
 		// Before 2026-07-28 a server may close a stream and expect us back for the rest.
-		if lastEvent == "" || t.client.stateless() || !sleep(ctx, resumeWait) || !t.client.awaits(id) {
+		if lastEvent == "" || t.client.stateless() || !outbound.Pause(ctx, resumeWait) || !t.client.awaits(id) {
 			return err
 		}
 		headers := t.sessionHeaders()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 )
 
 const (
@@ -87,6 +88,16 @@ func (u *upstream) connect(ctx context.Context, host bridge.Host) (*client, erro
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+}
+
+// live returns the connection, or nil if the server is not running.
+func (u *upstream) live() *client {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !u.current.usable() {
+		return nil
+	}
+	return u.current
 }
 
 func (u *upstream) dial(ctx context.Context, sse bool) (c *client, err error) {
@@ -185,7 +196,7 @@ func (u *upstream) start(attempt *start) {
 	switch {
 	case backingOff:
 		attempt.err = fmt.Errorf("%w (it is tried again after %s)", failure, pause.Round(time.Second))
-	case sleep(ctx, pause):
+	case outbound.Pause(ctx, pause):
 		attempt.client, attempt.err = u.negotiate(ctx, last.dialect, attempt.declared)
 	default:
 		attempt.err = errClosed
@@ -208,16 +219,3 @@ func (u *upstream) start(attempt *start) {
 }
 
 func backoff(failures int) time.Duration { return min(firstBackoff<<min(failures, 10), lastBackoff) }
-
-// sleep reports whether the pause passed before ctx ended.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	if pause <= 0 {
-		return ctx.Err() == nil
-	}
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

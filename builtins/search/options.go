@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
 )
 
@@ -106,8 +106,8 @@ func (o Options) service(name, endpoint string) (*service, error) {
 	case s.variable != "":
 		return nil, fmt.Errorf("--search-engine %s needs a key: set %s, or store it with `mcpbridge env set %[2]s`", name, s.variable)
 	}
-	address, err := url.Parse(cmp.Or(endpoint, s.home))
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	address, ok := outbound.ParseURL(cmp.Or(endpoint, s.home))
+	if !ok {
 		return nil, errors.New("--search-url and SEARXNG_URL take an http or https URL, such as http://localhost:8080")
 	}
 	if address.Path == "" || address.Path == "/" {

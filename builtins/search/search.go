@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -49,17 +48,11 @@ func (q query) recencyLetter() string { return q.recency[:min(len(q.recency), 1)
 // sites is the filter of an engine that takes a list.
 func (q query) sites() []string { return strings.Fields(q.site) }
 
-type searcher struct {
-	services func() ([]*service, error)
-	client   func() *http.Client
-}
+type searcher struct{ services func() ([]*service, error) }
 
 // Tools returns web_search. If [Options.Check] would fail, so does each search.
 func Tools(options Options) []bridge.Tool {
-	s := &searcher{
-		services: sync.OnceValues(options.services),
-		client:   sync.OnceValue(newClient),
-	}
+	s := &searcher{sync.OnceValues(options.services)}
 	return []bridge.Tool{s.tool()}
 }
 
@@ -86,7 +79,7 @@ func (s *searcher) search(ctx context.Context, call *bridge.Call, args arguments
 	}
 	var failures []string
 	for i, service := range services {
-		hits, err := service.ask(ctx, s.client(), q, i == len(services)-1)
+		hits, err := service.ask(ctx, q, i == len(services)-1)
 		if err == nil {
 			return bridge.Text(format(tidy(hits, q), service.name, failures, call.Budget())), nil
 		}

@@ -77,10 +77,7 @@ func connect(t *testing.T, getenv func(string) string, engines ...string) *testk
 		testkit.Must(t, err)
 		services = append(services, s)
 	}
-	s := &searcher{
-		services: func() ([]*service, error) { return services, nil },
-		client:   newClient,
-	}
+	s := &searcher{func() ([]*service, error) { return services, nil }}
 	return testkit.ConnectTools(t, bridge.Options{}, s.tool())
 }
 

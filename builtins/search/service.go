@@ -5,20 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/bounded"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
 	"github.com/mcpbridge/mcpbridge/internal/web/weburl"
-	"github.com/mcpbridge/mcpbridge/sandbox"
 )
 
 const (
@@ -68,7 +67,7 @@ type service struct {
 }
 
 // ask searches, unless the service has asked for a pause. One that is the last resort is waited for, briefly.
-func (s *service) ask(ctx context.Context, client *http.Client, q query, isLast bool) ([]hit, error) {
+func (s *service) ask(ctx context.Context, q query, isLast bool) ([]hit, error) {
 	for attempt := 0; ; attempt++ {
 		s.mu.Lock()
 		wait, cause := time.Until(s.pausedUntil), s.pausedFor
@@ -76,14 +75,10 @@ func (s *service) ask(ctx context.Context, client *http.Client, q query, isLast 
 		if wait > 0 && (!isLast || wait > longestWait || attempt > 1) {
 			return nil, fmt.Errorf("%w; it will not be asked for %s", cause, (wait + time.Second - 1).Truncate(time.Second))
 		}
-		if wait > 0 {
-			select {
-			case <-time.After(wait):
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			}
+		if !outbound.Pause(ctx, wait) {
+			return nil, ctx.Err()
 		}
-		hits, pause, err := s.attempt(ctx, client, q)
+		hits, pause, err := s.attempt(ctx, q)
 		if pause <= 0 {
 			return hits, err
 		}
@@ -93,16 +88,13 @@ func (s *service) ask(ctx context.Context, client *http.Client, q query, isLast 
 	}
 }
 
-func (s *service) attempt(ctx context.Context, client *http.Client, q query) (hits []hit, pause time.Duration, err error) {
+func (s *service) attempt(ctx context.Context, q query) (hits []hit, pause time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTime)
 	defer cancel()
-	response, body, err := s.send(ctx, client, s.request(q, s.key)) //nolint:bodyclose // send has read and closed it
-	switch failure, isURLError := errors.AsType[*url.Error](err); {
-	case err != nil && ctx.Err() != nil:
+	response, body, err := s.send(ctx, s.request(q, s.key)) //nolint:bodyclose // send has read and closed it
+	if err != nil && ctx.Err() != nil {
 		return nil, 0, fmt.Errorf("no answer within %s", attemptTime)
-	case isURLError:
-		return nil, 0, failure.Err // without the URL, which may hold credentials
-	case err != nil:
+	} else if err != nil {
 		return nil, 0, err
 	}
 	hits, err = s.parse(body)
@@ -115,7 +107,7 @@ func (s *service) attempt(ctx context.Context, client *http.Client, q query) (hi
 	return hits, 0, err
 }
 
-func (s *service) send(ctx context.Context, client *http.Client, m message) (*http.Response, []byte, error) {
+func (s *service) send(ctx context.Context, m message) (*http.Response, []byte, error) {
 	address, parameters := *s.endpoint, s.endpoint.Query()
 	maps.Copy(parameters, m.parameters)
 	address.RawQuery = parameters.Encode()
@@ -129,28 +121,13 @@ func (s *service) send(ctx context.Context, client *http.Client, m message) (*ht
 	}
 	request.Header = m.header
 	request.Header.Set("User-Agent", weburl.UserAgent())
-	response, err := client.Do(request)
+	response, err := outbound.Do(request, outbound.WithinOrigin)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
-	if len(body) > maxReply {
-		err = fmt.Errorf("its reply is over the limit of %d MiB", maxReply>>20)
-	}
+	body, err := bounded.ReadAll(response.Body, "its reply", maxReply)
 	return response, body, err
-}
-
-func newClient() *http.Client {
-	return &http.Client{Transport: sandbox.TrustedTransport(), CheckRedirect: stayOnHost}
-}
-
-// stayOnHost keeps a key, and the query, from following a redirect to another service.
-func stayOnHost(next *http.Request, via []*http.Request) error {
-	if first := via[0].URL; next.URL.Host != first.Host || first.Scheme == "https" && next.URL.Scheme != "https" || len(via) > 5 {
-		return fmt.Errorf("it redirects to %s://%s, which is not followed; check --search-url", next.URL.Scheme, next.URL.Host)
-	}
-	return nil
 }
 
 // refusal names the cause behind a status, with the service's own words.
@@ -186,11 +163,8 @@ func retryAfter(response *http.Response, body []byte) time.Duration {
 	if reply, _ := jsonrpc.ParseObject(body); value == "" {
 		value = string(reply.Object("error").Get("retry_after_seconds")) // Tavily's keyless route
 	}
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil {
-		return time.Duration(min(seconds, longestPause.Seconds()) * float64(time.Second))
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return time.Until(date)
+	if pause, ok := outbound.RetryAfter(value); ok {
+		return pause
 	}
 	if response.StatusCode == http.StatusTooManyRequests {
 		return time.Second // Brave counts requests by the second, and sends no Retry-After

@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/url"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/mcpbridge/mcpbridge/agents"
 	"github.com/mcpbridge/mcpbridge/agents/provider"
 	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
 )
 
@@ -41,7 +40,7 @@ func (f *agentFlags) options() (agents.Options, error) {
 	if f.MaxSteps < 1 || f.MaxSteps > agents.MostSteps {
 		return agents.Options{}, usageErrorf("--max-steps must be from 1 to %d", agents.MostSteps)
 	}
-	if address, err := url.Parse(f.Registry); f.Registry != "" && (err != nil || address.Host == "" || !strings.HasPrefix(address.Scheme, "http")) {
+	if _, ok := outbound.ParseURL(f.Registry); f.Registry != "" && !ok {
 		return agents.Options{}, usageErrorf("--registry must be a URL that starts with http:// or https://")
 	}
 	if f.AgentWait == "" {

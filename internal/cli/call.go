@@ -1,18 +1,16 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/bounded"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
 )
 
@@ -99,62 +97,12 @@ func (c callCommand) encodeArguments() (bridge.JSON, error) {
 func readArgumentObject(given string) (encoded bridge.JSON, err error) {
 	encoded = bridge.JSON(given)
 	if given == "-" {
-		if encoded, err = io.ReadAll(io.LimitReader(os.Stdin, jsonrpc.MaxMessage+1)); err != nil {
-			return nil, err
+		if encoded, err = bounded.ReadAll(os.Stdin, "the JSON given", jsonrpc.MaxMessage); err != nil {
+			return nil, usageError{err}
 		}
-	}
-	if len(encoded) > jsonrpc.MaxMessage {
-		return nil, usageError{new(jsonrpc.TooLongError)}
 	}
 	if _, err := jsonrpc.ParseObject(encoded); err != nil {
 		return nil, usageErrorf("the arguments are not a JSON object: %w", err)
 	}
 	return encoded, nil
-}
-
-// terminalHost shows progress to, and asks approval of, a person at a terminal.
-type terminalHost struct{ asking sync.Mutex }
-
-func (*terminalHost) Progress(report bridge.Progress) {
-	if report.Message != "" && isTerminal(os.Stderr) {
-		fmt.Fprintln(os.Stderr, report.Message)
-	}
-}
-
-func (*terminalHost) Log(bridge.Object) {}
-
-func (*terminalHost) Capabilities() bridge.Object { return nil }
-
-func (h *terminalHost) Ask(ctx context.Context, method string, params bridge.Object) (bridge.Object, error) {
-	form := params.Object("requestedSchema")
-	yesOrNo := method == "elicitation/create" && form != nil && len(form.Object("properties")) == 0
-	if !yesOrNo || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
-		return nil, bridge.ErrCannotAsk
-	}
-	h.asking.Lock()
-	defer h.asking.Unlock()
-	fmt.Fprintf(os.Stderr, "%s\n[y/N] ", params.Text("message"))
-	typed, err := interruptibly(ctx, func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
-	action := "decline"
-	if answer := strings.ToLower(strings.TrimSpace(typed)); answer == "y" || answer == "yes" {
-		action = "accept"
-	}
-	return bridge.Object{}.With("action", jsonrpc.String(action)), err
-}
-
-// interruptibly gives up on a read from the terminal when ctx ends.
-func interruptibly(ctx context.Context, read func() (string, error)) (string, error) {
-	var text string
-	finished := make(chan error, 1)
-	go func() {
-		var err error
-		text, err = read()
-		finished <- err
-	}()
-	select {
-	case err := <-finished:
-		return text, err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
 }

@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/term"
 
 	"github.com/mcpbridge/mcpbridge/internal/hosts"
 	"github.com/mcpbridge/mcpbridge/internal/redact"
@@ -140,5 +139,3 @@ func startLogging(level slog.Level, verbose bool) {
 	}
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
 }
-
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

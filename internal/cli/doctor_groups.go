@@ -99,3 +99,31 @@ func (a *app) examineShell(_ context.Context, report *findings) {
 		report.ok("shell", "%s", level)
 	}
 }
+
+func (a *app) examineAgents(ctx context.Context, report *findings) {
+	for _, check := range a.checkAgents(ctx) {
+		switch subject := "agent " + check.name; {
+		case check.fault != nil:
+			report.fault(subject, check.fault, "mend it, or take it out of --agents")
+		case len(check.missingTools) > 0:
+			report.add(statusWarning, subject, "it runs without "+strings.Join(check.missingTools, ", "), "enable those tools, if it needs them")
+		default:
+			report.ok(subject, "ready (%s); its model was not called", check.kind)
+		}
+	}
+}
+
+func (a *app) examineMounts(ctx context.Context, report *findings) {
+	if a.gateway == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, warmWait)
+	defer cancel()
+	for _, status := range a.gateway.Sync(ctx) {
+		if subject := "server " + status.Name; status.Error != "" {
+			report.fault(subject, errors.New(status.Error), "mend its entry; --verbose shows all that it logs")
+		} else {
+			report.ok(subject, "%d tools, MCP %s", status.Tools, status.Revision)
+		}
+	}
+}

@@ -98,7 +98,7 @@ func examineEntry(ctx context.Context, host hosts.Host, written mount.Entry, rep
 	defer cancel()
 	if status := gateway.Sync(starting)[0]; status.Error != "" {
 		report.add(statusFault, "start", status.Error, reinstall)
-	} else if tools := slices.DeleteFunc(server.Tools(ctx), func(t bridge.Tool) bool { return t.Mounted == nil }); len(tools) == 0 {
+	} else if tools := mountedTools(ctx, server); len(tools) == 0 {
 		report.add(statusWarning, "start", "it lists no tools", reinstall)
 	} else {
 		report.ok("start", "it answers, and lists %d tools", len(tools))

@@ -125,7 +125,7 @@ func (a *app) storedTools(ctx context.Context, names ...string) (tools []bridge.
 	if reportFailures(a.gateway.Warm(ctx)) {
 		err = errReported
 	}
-	return slices.DeleteFunc(a.server.Tools(ctx), func(tool bridge.Tool) bool { return tool.Mounted == nil }), err
+	return mountedTools(ctx, a.server), err
 }
 
 type mcpToolsCommand struct {

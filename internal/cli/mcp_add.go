@@ -3,12 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/mcpbridge/mcpbridge/bridge/mount"
+	"github.com/mcpbridge/mcpbridge/internal/bounded"
 	"github.com/mcpbridge/mcpbridge/internal/store"
 )
 
@@ -78,7 +78,7 @@ func (c mcpAddCommand) read() (entries []mount.Entry, complete bool, err error) 
 func readServerSource(source string) (entries []mount.Entry, err error) {
 	text := []byte(strings.TrimSpace(source))
 	if source == "-" {
-		if text, err = io.ReadAll(io.LimitReader(os.Stdin, store.MaxSize)); err != nil {
+		if text, err = bounded.ReadAll(os.Stdin, "the JSON given", store.MaxSize); err != nil {
 			return nil, err
 		}
 	}

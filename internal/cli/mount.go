@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/bridge/mount"
 )
 
@@ -108,4 +109,8 @@ func pickServers(entries []mount.Entry, names []string) (picked []mount.Entry, e
 		picked = append(picked, entries[i])
 	}
 	return picked, nil
+}
+
+func mountedTools(ctx context.Context, server *bridge.Server) []bridge.Tool {
+	return slices.DeleteFunc(server.Tools(ctx), func(tool bridge.Tool) bool { return tool.Mounted == nil })
 }

@@ -3,10 +3,11 @@ package cli
 import (
 	"context"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/mcpbridge/mcpbridge/builtins/fetch"
 	"github.com/mcpbridge/mcpbridge/builtins/search"
 	"github.com/mcpbridge/mcpbridge/sandbox"
-	"golang.org/x/net/http/httpguts"
 )
 
 type webFlags struct {
@@ -23,7 +24,7 @@ func (a *app) addWeb(context.Context) error {
 	if a.flags.names("fetch") {
 		network, err := sandbox.NewNetwork(cleanList(f.AllowHost), cleanList(f.DenyHost))
 		if err != nil {
-			return usageErrorf("%w", err)
+			return usageError{err}
 		}
 		if !httpguts.ValidHeaderFieldValue(f.UserAgent) {
 			return usageErrorf("--user-agent must be one line of text")
@@ -33,7 +34,7 @@ func (a *app) addWeb(context.Context) error {
 	if a.flags.names("search") {
 		options := a.searchOptions()
 		if err := options.Check(); err != nil {
-			return usageErrorf("%w", err)
+			return usageError{err}
 		}
 		a.server.Add(search.Tools(options)...)
 	}

@@ -3,22 +3,17 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-)
 
-const (
-	requestWait = 30 * time.Second
-	maxReply    = 1 << 20
+	"github.com/mcpbridge/mcpbridge/internal/bounded"
+	"github.com/mcpbridge/mcpbridge/internal/outbound"
 )
 
 // resourceMetadata is RFC 9728's.
@@ -40,9 +35,6 @@ type issuerMetadata struct {
 	NamesItself           bool     `json:"authorization_response_iss_parameter_supported"`
 }
 
-// SameOrigin reports whether two URLs have one scheme, host and port.
-func SameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) }
-
 // ChallengeParameter returns one parameter of a WWW-Authenticate header.
 func ChallengeParameter(challenge, name string) string {
 	match := regexp.MustCompile(`(?i)[\s,]` + name + `\s*=\s*(?:"([^"]*)"|([^\s,]*))`).FindStringSubmatch(challenge)
@@ -60,13 +52,15 @@ func discoverResource(ctx context.Context, server *url.URL, challenge string) (r
 		candidates = []string{named}
 	}
 	found, err := firstDocument[resourceMetadata](ctx, server, candidates)
-	if err != nil {
+	if errors.Is(err, bounded.ErrTooLarge) {
+		return found, err
+	} else if err != nil {
 		// In 2025-03-26 the server was its own issuer.
 		return resourceMetadata{Resource: origin + server.EscapedPath(), Issuers: []string{origin}}, ctx.Err()
 	}
 	// Otherwise a server could have us fetch, and hand it, a token meant for another.
 	resource, err := url.Parse(found.Resource)
-	if err != nil || !SameOrigin(resource, server) || !strings.HasPrefix(server.Path+"/", strings.TrimSuffix(resource.Path, "/")+"/") {
+	if err != nil || !outbound.SameOrigin(resource, server) || !strings.HasPrefix(server.Path+"/", strings.TrimSuffix(resource.Path, "/")+"/") {
 		return found, fmt.Errorf("the server's metadata is for another resource, %q", found.Resource)
 	}
 	if len(found.Issuers) == 0 {
@@ -119,45 +113,10 @@ func firstDocument[T any](ctx context.Context, server *url.URL, addresses []stri
 			request, err = http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 		}
 		if err == nil {
-			if err = exchangeJSON(request, &document); err == nil {
+			if err = exchangeJSON(request, &document); err == nil || errors.Is(err, bounded.ErrTooLarge) {
 				break
 			}
 		}
 	}
 	return document, err
-}
-
-// endpointError is a refusal by an OAuth endpoint.
-type endpointError struct {
-	status int
-	reason string
-}
-
-func (e *endpointError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.status, e.reason))
-}
-
-func exchangeJSON(request *http.Request, reply any) error {
-	request.Header.Set("Accept", "application/json")
-	client := http.Client{Timeout: requestWait, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		if !SameOrigin(next.URL, request.URL) || len(via) > 5 {
-			return http.ErrUseLastResponse // a code or token goes nowhere else
-		}
-		return nil
-	}}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	body := json.NewDecoder(io.LimitReader(response.Body, maxReply))
-	if response.StatusCode < http.StatusMultipleChoices {
-		return body.Decode(reply)
-	}
-	var refusal struct {
-		Error       string `json:"error"`
-		Description string `json:"error_description"`
-	}
-	_ = body.Decode(&refusal) // the status alone will do
-	return &endpointError{response.StatusCode, refusal.Error + " " + refusal.Description}
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"unicode/utf8"
@@ -15,6 +14,8 @@ import (
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/mcpbridge/mcpbridge/internal/bounded"
 )
 
 // MaxSize is the size of the largest file that is read. Claude Code's own
@@ -42,11 +43,7 @@ func readBounded(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, MaxSize>>20)
-	}
-	return data, err
+	return bounded.ReadAll(file, path, MaxSize)
 }
 
 func decodeText(data []byte) ([]byte, error) {
