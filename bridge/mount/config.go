@@ -57,10 +57,12 @@ func ParseConfig(text []byte, folder string) ([]Entry, error) {
 	here, _ := os.Getwd()
 	local := document.Object("projects").Object(filepath.ToSlash(here)).Object("mcpServers")
 	for _, server := range local {
-		servers = servers.With(server.Name, server.Value)
+		if len(servers) <= maxServers {
+			servers = servers.With(server.Name, server.Value)
+		}
 	}
 	if len(servers) > maxServers {
-		return nil, fmt.Errorf("%d servers are over the limit of %d", len(servers), maxServers)
+		return nil, fmt.Errorf("it is over the limit of %d servers", maxServers)
 	}
 	entries := make([]Entry, len(servers))
 	for i, server := range servers {
@@ -98,15 +100,18 @@ func parseDocument(text []byte) (jsonrpc.Object, error) {
 // findServers returns the servers in a document and the path to them, which for a bare map is empty.
 func findServers(document jsonrpc.Object) (servers jsonrpc.Object, path []string, err error) {
 	for _, wrapper := range wrappers {
-		if servers, path = descend(document, wrapper); servers != nil && !looksLikeEntry(servers) {
+		if servers, path, err = descend(document, wrapper); err != nil {
+			return nil, nil, err
+		} else if servers != nil && !looksLikeEntry(servers) {
 			return slices.DeleteFunc(servers, func(m jsonrpc.Member) bool { return m.Value.Kind() != '{' }), path, nil
 		}
 	}
 	if looksLikeEntry(document) {
 		return nil, nil, errors.New(`the server needs a name: write {"NAME": {...}}`)
 	}
+	servers = nil // a wrapper's name may be that of a server
 	for _, member := range document {
-		if looksLikeEntry(document.Object(member.Name)) {
+		if entry, _ := jsonrpc.ParseObject(member.Value); looksLikeEntry(entry) {
 			servers = append(servers, member)
 		}
 	}
@@ -116,16 +121,19 @@ func findServers(document jsonrpc.Object) (servers jsonrpc.Object, path []string
 	return servers, nil, nil
 }
 
-func descend(object jsonrpc.Object, names []string) (_ jsonrpc.Object, spelled []string) {
+// descend returns the object at a path, if there is one, and the path as the document spells it.
+func descend(object jsonrpc.Object, names []string) (_ jsonrpc.Object, spelled []string, err error) {
 	for _, name := range names {
 		i := slices.IndexFunc(object, func(m jsonrpc.Member) bool { return strings.EqualFold(m.Name, name) })
-		if i < 0 {
-			return nil, nil
+		if i < 0 || object[i].Value.Kind() != '{' {
+			return nil, nil, nil
 		}
 		spelled = append(spelled, object[i].Name)
-		object = object.Object(object[i].Name)
+		if object, err = jsonrpc.ParseObject(object[i].Value); err != nil {
+			return nil, nil, err
+		}
 	}
-	return object, spelled
+	return object, spelled, nil
 }
 
 func looksLikeEntry(object jsonrpc.Object) bool {

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/mcpbridge/mcpbridge/internal/bounded"
 	"github.com/mcpbridge/mcpbridge/internal/keys"
 )
 
@@ -57,7 +57,8 @@ func notInVariableName(r rune) bool {
 }
 
 func readSecret(ctx context.Context, name string) (string, error) {
-	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, maxStoredValue+1)) }
+	// Its own limit applies once it is trimmed.
+	read := func() ([]byte, error) { return bounded.ReadAll(os.Stdin, "the value", 1<<20) }
 	if state, err := term.GetState(int(os.Stdin.Fd())); err == nil {
 		fmt.Fprintf(os.Stderr, "%s: ", name)
 		defer func() {

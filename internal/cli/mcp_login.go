@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 
 	"github.com/mcpbridge/mcpbridge/bridge/mount"
 )
@@ -16,6 +17,9 @@ type mcpLoginCommand struct {
 }
 
 func (c mcpLoginCommand) Run(ctx context.Context, a *app, mcp *mcpCommand) error {
+	if strings.TrimSpace(c.Name) == "" {
+		return usageErrorf("name the server to log in to; see mcpbridge mcp list")
+	}
 	entries, err := mountFlags{Config: a.flags.Mount.Config}.entries()
 	if err != nil {
 		return err

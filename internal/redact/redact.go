@@ -32,12 +32,13 @@ func Add(values ...string) {
 	mu.Lock()
 	defer mu.Unlock()
 	for _, value := range values {
-		if len(value) >= shortestSecret && !slices.Contains(known, value) {
-			known = append(known, value)
+		if i, found := slices.BinarySearchFunc(known, value, longestFirst); !found && len(value) >= shortestSecret {
+			known = slices.Insert(known, i, value)
 		}
 	}
-	slices.SortFunc(known, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 }
+
+func longestFirst(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
 
 // AddNamed marks value as secret if its name suggests that it is one.
 func AddNamed(name, value string) {

@@ -22,11 +22,7 @@ import (
 // configuration, which holds its history, reaches tens of megabytes.
 const MaxSize = 64 << 20
 
-// These keep a file of nothing but brackets or commas from exhausting the parser's stack or the memory.
-const (
-	maxDepth  = 10000
-	maxValues = 2_000_000
-)
+const maxValues = 2_000_000
 
 // ReadText returns a file as UTF-8, following its byte-order mark if it has one.
 func ReadText(path string) ([]byte, error) {
@@ -72,37 +68,32 @@ func parseJSON(text []byte) (hujson.Value, error) {
 }
 
 func checkExtent(text []byte) error {
-	depth, values, quoted := 0, 0, false
-	for i := 0; i < len(text); i++ {
-		switch b := text[i]; {
-		case b == '"' || b == '\n':
-			quoted = b == '"' && !quoted
-		case quoted && b == '\\':
-			i++
-		case quoted:
-		case b == '[' || b == '{':
-			depth, values = depth+1, values+1
-		case b == ',':
-			values++
-		case b == ']' || b == '}':
-			depth = max(depth-1, 0)
-		}
-		if depth > maxDepth || values > maxValues {
-			return fmt.Errorf("it is over the limit of %d values, nested %d deep", maxValues, maxDepth)
-		}
+	if err := bounded.CheckJSON(text, maxValues, bounded.MaxDepth); err != nil {
+		return fmt.Errorf("it is %w", err)
 	}
 	return nil
+}
+
+// standardize blanks comments and trailing commas, keeping every offset.
+func standardize(text []byte) ([]byte, error) {
+	if jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true)) {
+		return text, checkExtent(text) // a tree of it would cost 300 bytes a value
+	}
+	document, err := parseJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	document.Standardize()
+	return document.Pack(), nil
 }
 
 // DecodeJSON decodes JSON with comments into v. Names match in any letter
 // case, and an error gives the line.
 func DecodeJSON(text []byte, v any) error {
-	document, err := parseJSON(text)
+	standard, err := standardize(text)
 	if err != nil {
 		return err
 	}
-	document.Standardize() // keeps offsets
-	standard := document.Pack()
 	// JavaScript writes half of a cut emoji as an escape, which is valid; bytes of another encoding are not.
 	err = json.Unmarshal(standard, v, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(utf8.Valid(standard)))
 	lineAt := func(offset int64) int {
