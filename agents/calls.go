@@ -37,10 +37,10 @@ func (r *run) work(ctx context.Context, step int, turn *provider.Step) bool {
 	for i, call := range turn.Reply.Calls {
 		switch tool := r.find(call.Name); {
 		case r.agent.submits(call):
-		case tool == nil:
-			turn.Results[i] = failed(call, r.noSuchTool(call.Name))
 		case i >= maxCallsInStep:
 			turn.Results[i] = failed(call, fmt.Sprintf("not run: one turn can make %d calls", maxCallsInStep))
+		case tool == nil:
+			turn.Results[i] = failed(call, r.noSuchTool(call.Name))
 		case tool.Effect == bridge.ReadOnly && len(names) > 1:
 			places <- struct{}{}
 			reads.Go(func() {

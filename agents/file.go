@@ -20,6 +20,7 @@ import (
 const (
 	maxFile          = 1 << 20
 	maxFolderEntries = 10000
+	maxFolderBytes   = 64 << 20
 )
 
 var errNotAgent = errors.New("not an agent: it must be Markdown that starts with front matter between --- lines, or JSON with a prompt")
@@ -40,7 +41,7 @@ func Load(path string) ([]Agent, error) {
 	}
 	var agents []Agent
 	var faults []error
-	entries := 0
+	entries, size := -1, 0 // the folder itself is no entry
 	// The separator makes the walk follow a folder that is itself a link.
 	root := filepath.Clean(path) + string(filepath.Separator)
 	err = filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
@@ -54,10 +55,13 @@ func Load(path string) ([]Agent, error) {
 			return fs.SkipDir
 		case !hidden && !entry.IsDir() && hasAgentExtension(file):
 			if agent, err := loadFile(file); err == nil {
-				agents = append(agents, agent)
+				agents, size = append(agents, agent), size+len(agent.Prompt)+len(agent.InputSchema)+len(agent.OutputSchema)
 			} else if !errors.Is(err, errNotAgent) {
 				faults = append(faults, err)
 			}
+		}
+		if size > maxFolderBytes {
+			return fmt.Errorf("the agents in %s are over the limit of %d MiB; name fewer", path, maxFolderBytes>>20)
 		}
 		return nil
 	})

@@ -29,6 +29,7 @@ const DefaultRegistry = "https://registry.agentskit.io"
 const (
 	registryTimeout = 10 * time.Second
 	maxIndex        = 16 << 20
+	maxValues       = 500_000
 	freshFor        = 24 * time.Hour
 	suggestions     = 3
 	indexName       = "index"
@@ -186,6 +187,9 @@ func (r Registry) download(ctx context.Context, name string, limit int) (bridge.
 	body, err := bounded.ReadAll(response.Body, "the answer", limit)
 	if err != nil {
 		return nil, fmt.Errorf("reading from the registry: %w", err)
+	}
+	if err := bounded.CheckJSON(body, maxValues, bounded.MaxDepth); err != nil {
+		return nil, fmt.Errorf("the registry's answer is %w", err)
 	}
 	document, err := jsonrpc.ParseObject(body)
 	if err != nil {

@@ -16,16 +16,18 @@ const maxTools = 128
 
 // Check says why the agent could not run beside these tools, and lists those that it names in vain.
 func (a *Agent) Check(served []bridge.Tool) (missing []string, err error) {
-	for name, given := range map[string]bridge.JSON{"input_schema": a.InputSchema, "output_schema": a.OutputSchema} {
-		if given == nil {
-			continue
-		}
-		if invalid := schema.New(given).Check(); invalid != nil {
-			err = errors.Join(err, fmt.Errorf("its %s is invalid: %w", name, invalid))
-		}
-	}
 	tools, noTools := a.pick(served)
-	return a.missing(tools), errors.Join(err, noTools)
+	return a.missing(tools), errors.Join(checkSchema("input_schema", a.InputSchema), checkSchema("output_schema", a.OutputSchema), noTools)
+}
+
+func checkSchema(name string, given bridge.JSON) error {
+	if given == nil {
+		return nil
+	}
+	if err := schema.New(given).Check(); err != nil {
+		return fmt.Errorf("its %s is invalid: %w", name, err)
+	}
+	return nil
 }
 
 // pick returns the tools that the agent may use.

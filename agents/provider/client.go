@@ -25,6 +25,7 @@ const (
 	maxRetryAfter  = time.Minute
 	requestTimeout = 10 * time.Minute
 	maxReply       = 16 << 20
+	maxReplyValues = 200_000
 	// Shorter keys are the likes of "not-needed", which an answer may well contain.
 	shortestRealKey = 16
 )
@@ -159,6 +160,9 @@ func (c *client) send(ctx context.Context, to route, method, path string, payloa
 		return nil, err
 	} else if err != nil {
 		return nil, c.unreachable(ctx, err)
+	}
+	if err := bounded.CheckJSON(body, maxReplyValues, bounded.MaxDepth); err != nil {
+		return nil, fmt.Errorf("the reply of %s is %w", c.name, err)
 	}
 	if key := []byte(c.key); len(key) >= shortestRealKey && bytes.Contains(body, key) {
 		body = bytes.ReplaceAll(body, key, []byte(redact.Mask))

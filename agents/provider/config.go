@@ -50,6 +50,7 @@ func New(config Config) (Provider, error) {
 		}
 	}
 	redact.Add(c.key)
+	redact.AddURL(config.BaseURL)
 	if c.key == "" {
 		if c.keySource = variables[0]; !known.ownServer() {
 			return nil, missingKey(known.name, variables, config.BaseURL != "")

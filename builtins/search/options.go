@@ -106,6 +106,7 @@ func (o Options) service(name, endpoint string) (*service, error) {
 	case s.variable != "":
 		return nil, fmt.Errorf("--search-engine %s needs a key: set %s, or store it with `mcpbridge env set %[2]s`", name, s.variable)
 	}
+	redact.AddURL(endpoint)
 	address, ok := outbound.ParseURL(cmp.Or(endpoint, s.home))
 	if !ok {
 		return nil, errors.New("--search-url and SEARXNG_URL take an http or https URL, such as http://localhost:8080")

@@ -107,7 +107,7 @@ func parseQuery(args arguments) (query, error) {
 			rest = site
 		}
 		parsed, err := url.Parse("//" + strings.TrimLeft(rest, "*."))
-		if err != nil || parsed.Hostname() == "" || strings.ContainsAny(site, " \t\n\",") {
+		if err != nil || parsed.Hostname() == "" || len(site) > maxQuery || strings.ContainsAny(site, " \t\n\",") {
 			return q, errors.New("site must be one domain, such as go.dev")
 		}
 		q.site = strings.ToLower(parsed.Hostname()) + strings.TrimSuffix(parsed.EscapedPath(), "/")

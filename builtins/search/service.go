@@ -23,6 +23,7 @@ import (
 const (
 	attemptTime  = 12 * time.Second
 	maxReply     = 8 << 20
+	maxValues    = 250_000
 	longestWait  = 5 * time.Second // the last engine's Retry-After is waited out up to this
 	longestPause = time.Hour
 )
@@ -96,6 +97,9 @@ func (s *service) attempt(ctx context.Context, q query) (hits []hit, pause time.
 		return nil, 0, fmt.Errorf("no answer within %s", attemptTime)
 	} else if err != nil {
 		return nil, 0, err
+	}
+	if err := bounded.CheckJSON(body, maxValues, bounded.MaxDepth); err != nil {
+		return nil, 0, fmt.Errorf("its reply is %w", err)
 	}
 	hits, err = s.parse(body)
 	switch {

@@ -7,6 +7,14 @@ import (
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/mcpbridge/mcpbridge/internal/bounded"
+)
+
+const (
+	maxValues = 200_000
+	// maxDepth is low because the library parses each level's text again.
+	maxDepth = 128
 )
 
 // Validator checks values against one schema, which it compiles on first use.
@@ -17,8 +25,14 @@ type Validator struct {
 // New returns a Validator for an encoded schema. Remote references are never fetched.
 func New(encoded []byte) *Validator {
 	return &Validator{sync.OnceValues(func() (*jsonschema.Resolved, error) {
+		if err := bounded.CheckJSON(encoded, maxValues, maxDepth); err != nil {
+			return nil, fmt.Errorf("it is %w", err)
+		}
 		var parsed jsonschema.Schema
 		if err := json.Unmarshal(encoded, &parsed); err != nil {
+			return nil, err
+		}
+		if err := checkLoops(encoded); err != nil {
 			return nil, err
 		}
 		return parsed.Resolve(nil)
