@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -19,7 +17,7 @@ import (
 const liveListWait = 2 * time.Second
 
 // catalog offers the mounted servers' prompts and resources. Prompts are named
-// as tools are. URIs stay as they are, so that links in results keep working.
+// as tools are. URIs stay as they are where they can, so that links in text keep working.
 type catalog struct{ *Gateway }
 
 func (c catalog) List(ctx context.Context, method mcp.MCPMethod) (definitions []bridge.JSON) {
@@ -31,7 +29,9 @@ func (c catalog) List(ctx context.Context, method mcp.MCPMethod) (definitions []
 		return definitions
 	}
 	for _, u := range c.upstreams {
-		definitions = append(definitions, u.offered().Items[method]...)
+		for _, definition := range u.offered().Items[method] {
+			definitions = append(definitions, u.withHostURI(definition))
+		}
 	}
 	return definitions
 }
@@ -63,8 +63,12 @@ func (c catalog) Serve(ctx context.Context, method mcp.MCPMethod, origin *bridge
 	if method == mcp.MethodPromptsGet || subject.Text("type") == "ref/prompt" {
 		return c.servePrompt(ctx, r, subject)
 	}
+	owners, uri := c.owners(subject.Text("uri"))
+	if uri != subject.Text("uri") {
+		r = r.about(subject.With("uri", jsonrpc.String(uri)))
+	}
 	var firstErr error
-	for _, u := range c.owners(subject.Text("uri")) {
+	for _, u := range owners {
 		var result bridge.Object
 		var err error
 		if method == mcp.MethodResourcesSubscribe || method == mcp.MethodResourcesUnsubscribe {
@@ -72,8 +76,13 @@ func (c catalog) Serve(ctx context.Context, method mcp.MCPMethod, origin *bridge
 		} else {
 			result, err = u.forward(ctx, r)
 		}
-		if err == nil {
+		if err == nil && uri != subject.Text("uri") {
+			return u.withHostURIs(result, "contents"), nil
+		} else if err == nil {
 			return result, nil
+		}
+		if _, refused := errors.AsType[*bridge.Error](err); !refused {
+			return nil, err // it may well have the resource, and another's would pass for it
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
@@ -85,15 +94,19 @@ func (c catalog) servePrompt(ctx context.Context, r request, subject bridge.Obje
 		if prompt.name != subject.Text("name") {
 			continue
 		}
-		if subject = subject.With("name", prompt.definition.Get("name")); r.method == mcp.MethodPromptsGet {
-			r.params = subject
-		} else {
-			r.params = r.params.With("ref", subject.Encode())
-		}
-		result, err := prompt.upstream.forward(ctx, r)
+		result, err := prompt.upstream.forward(ctx, r.about(subject.With("name", prompt.definition.Get("name"))))
 		return result, unlessUnsupported(err)
 	}
 	return nil, bridge.ErrNotInCatalog
+}
+
+// about returns the request with another subject, which is its params or a completion's ref.
+func (r request) about(subject bridge.Object) request {
+	if r.method == mcp.MethodCompletionComplete {
+		subject = r.params.With("ref", subject.Encode())
+	}
+	r.params = subject
+	return r
 }
 
 // unlessUnsupported hides that one server lacks a method, such as completion, that we declare for all.
@@ -102,33 +115,4 @@ func unlessUnsupported(err error) error {
 		return bridge.ErrNotInCatalog
 	}
 	return err
-}
-
-// owners returns the servers to try for a URI: the one that lists it, else those
-// with a template that begins like it, else the running ones, which may have linked to it.
-func (c catalog) owners(uri string) []*upstream {
-	lists := func(method mcp.MCPMethod, matches func(definition bridge.Object) bool) func(*upstream) bool {
-		return func(u *upstream) bool {
-			return slices.ContainsFunc(u.offered().Items[method], func(encoded jsonrpc.Value) bool {
-				definition, _ := jsonrpc.ParseObject(encoded)
-				return matches(definition)
-			})
-		}
-	}
-	for _, owns := range []func(*upstream) bool{
-		lists(mcp.MethodResourcesList, func(resource bridge.Object) bool { return resource.Text("uri") == uri }),
-		lists(mcp.MethodResourcesTemplatesList, func(template bridge.Object) bool {
-			fixed, _, _ := strings.Cut(template.Text("uriTemplate"), "{")
-			return strings.HasPrefix(uri, fixed)
-		}),
-		func(u *upstream) bool {
-			live := u.live()
-			return live != nil && live.capabilities.Get("resources") != nil
-		},
-	} {
-		if owners := slices.DeleteFunc(slices.Clone(c.upstreams), func(u *upstream) bool { return !owns(u) }); len(owners) > 0 {
-			return owners
-		}
-	}
-	return nil
 }

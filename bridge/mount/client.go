@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	// maxQueued is how many notifications of one call wait for a slow host before further ones are dropped.
-	maxQueued = 10000
+	// So many notifications of one call, or bytes of them, wait for a slow host before further ones are dropped.
+	maxQueued     = 10000
+	maxQueuedSize = jsonrpc.MaxMessage
 	// noticeWait bounds the sending of a message that has no answer.
 	noticeWait = 5 * time.Second
 )
@@ -62,6 +63,8 @@ type client struct {
 	life context.Context // its cause says why the connection ended
 	end  context.CancelCauseFunc
 
+	refusing atomic.Int32 // questions
+
 	mu        sync.Mutex
 	retired   error // why it takes no more requests
 	lastID    int
@@ -90,6 +93,7 @@ type flight struct {
 	asking atomic.Int32
 	signal chan struct{}
 	queue  []*jsonrpc.Message // guarded by client.mu
+	queued int                // its bytes; likewise
 	broken error              // likewise
 }
 
@@ -240,7 +244,7 @@ func (c *client) land(f *flight) {
 func (c *client) relayQueued(f *flight) (response *jsonrpc.Message, broken error) {
 	c.mu.Lock()
 	queue, broken := f.queue, f.broken
-	f.queue = nil
+	f.queue, f.queued = nil, 0
 	c.mu.Unlock()
 	for _, message := range queue {
 		var progress bridge.Progress

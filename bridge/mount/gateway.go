@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
@@ -46,7 +47,9 @@ type Gateway struct {
 	closing sync.Mutex
 	running sync.WaitGroup
 
+	changes    atomic.Int64 // of any server's tools
 	publishing sync.Mutex
+	published  int64 // how many of the changes hosts can see
 }
 
 // Mount adds the entries' servers to server, and returns without waiting for any.

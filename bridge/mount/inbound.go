@@ -19,6 +19,8 @@ const (
 	// attributionWait is how long a question waits for other people's calls to end.
 	attributionWait = 10 * time.Second
 	maxQuestions    = 64
+	// maxRefusals bounds the refusals on their way to a server that asks faster than it reads.
+	maxRefusals = 4096
 )
 
 // receiveData takes what a server sent. within is the ID of the request whose
@@ -66,8 +68,8 @@ func (c *client) receive(message *jsonrpc.Message, within jsonrpc.Value) {
 
 func (c *client) enqueue(id jsonrpc.Value, message *jsonrpc.Message) {
 	c.update(id, func(f *flight) {
-		if message.Method == "" || len(f.queue) < maxQueued {
-			f.queue = append(f.queue, message)
+		if message.Method == "" || (len(f.queue) < maxQueued && f.queued < maxQueuedSize) {
+			f.queue, f.queued = append(f.queue, message), f.queued+sizeOf(message.Params)
 		}
 	})
 }
@@ -134,7 +136,11 @@ func (c *client) attribute(ctx context.Context, suspects []*flight) *flight {
 func (c *client) beginAnswer(question *jsonrpc.Message, suspects []*flight) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.answering) >= maxQuestions || c.answering[string(question.ID)] != nil {
+	if c.answering[string(question.ID)] != nil {
+		return
+	}
+	if len(c.answering) >= maxQuestions {
+		c.refuse(question.ID)
 		return
 	}
 	ctx, cancel := context.WithCancel(c.life)
@@ -146,6 +152,20 @@ func (c *client) beginAnswer(question *jsonrpc.Message, suspects []*flight) {
 		if c.endAnswer(question.ID); wanted {
 			c.notify(response)
 		}
+	}()
+}
+
+// refuse answers a question past the limit, for which its server would otherwise wait.
+func (c *client) refuse(id jsonrpc.Value) {
+	if c.refusing.Load() >= maxRefusals {
+		return
+	}
+	c.refusing.Add(1)
+	fault := jsonrpc.Errorf(mcp.INTERNAL_ERROR, "%d questions are open, which is the limit", maxQuestions)
+	response := &jsonrpc.Message{ID: id.Clone(), Error: fault}
+	go func() {
+		defer c.refusing.Add(-1)
+		c.notify(response)
 	}()
 }
 

@@ -54,8 +54,10 @@ func (u *upstream) hear(message *jsonrpc.Message) {
 		case u.stale <- struct{}{}:
 		default:
 		}
-	case message.Method == mcp.MethodNotificationResourceUpdated,
-		message.Method == string(mcp.MethodNotificationElicitationComplete) && !u.gateway.options.ManyHosts:
+	case message.Method == mcp.MethodNotificationResourceUpdated:
+		uri := message.Params.Text("uri")
+		u.gateway.server.Announce(message.Method, message.Params.Without("_meta").With("uri", jsonrpc.String(u.hostURI(uri))))
+	case message.Method == string(mcp.MethodNotificationElicitationComplete) && !u.gateway.options.ManyHosts:
 		u.gateway.server.Announce(message.Method, message.Params.Without("_meta"))
 	}
 }

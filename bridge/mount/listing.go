@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -24,10 +25,11 @@ import (
 )
 
 const (
-	// maxListed bounds each list of one server; maxPages also ends a server that repeats its cursor.
-	maxListed = 10000
-	maxPages  = 1000
-	listWait  = 30 * time.Second
+	// These bound each list of one server; maxPages also ends a server that repeats its cursor.
+	maxListed   = 10000
+	maxPages    = 1000
+	maxListSize = jsonrpc.MaxMessage
+	listWait    = 30 * time.Second
 )
 
 var listMethods = []mcp.MCPMethod{mcp.MethodToolsList, mcp.MethodPromptsList, mcp.MethodResourcesList, mcp.MethodResourcesTemplatesList}
@@ -35,9 +37,17 @@ var listMethods = []mcp.MCPMethod{mcp.MethodToolsList, mcp.MethodPromptsList, mc
 // listing is what a server offered when last asked. It is cached, so that a
 // start can list the server's tools without running it.
 type listing struct {
-	dialect
+	summary
 	// Items is nil for a server that has never answered.
 	Items map[mcp.MCPMethod][]jsonrpc.Value `json:"items,omitzero"`
+
+	indexing sync.Once
+	index    resourceIndex
+}
+
+// summary is the part of a listing that can be compared as it is.
+type summary struct {
+	dialect
 	// Instructions are the server's own advice on its use.
 	Instructions string `json:"instructions,omitempty"`
 	// Folder is where the server ran, on which its resources and prompts may depend.
@@ -59,10 +69,10 @@ func cachePathFor(entry Entry) string {
 func loadListing(path string) *listing {
 	data, _ := os.ReadFile(path) // what is missing or torn is listed afresh
 	cached, _ := jsonrpc.ParseObject(data)
-	loaded := &listing{
+	loaded := &listing{summary: summary{
 		dialect:      dialect{cached.Text("revision"), cached.Bool("sse")},
 		Instructions: cached.Text("instructions"), Folder: cached.Text("folder"), Failure: cached.Text("failure"),
-	}
+	}}
 	if lists := cached.Object("items"); lists != nil {
 		loaded.Items = map[mcp.MCPMethod][]jsonrpc.Value{}
 		for _, method := range listMethods {
@@ -103,13 +113,13 @@ func (u *upstream) remember(next *listing) {
 	previous := u.listing
 	u.listing = next
 	u.mu.Unlock()
-	if encoded := jsonrpc.MustMarshal(next); u.cachePath != "" && !bytes.Equal(encoded, jsonrpc.MustMarshal(previous)) {
-		if err := store.Write(u.cachePath, encoded, 0o600); err != nil {
+	differs := func(method mcp.MCPMethod) bool {
+		return !slices.EqualFunc(previous.Items[method], next.Items[method], func(a, b jsonrpc.Value) bool { return bytes.Equal(a, b) })
+	}
+	if u.cachePath != "" && (previous.summary != next.summary || slices.ContainsFunc(listMethods, differs)) {
+		if err := store.Write(u.cachePath, jsonrpc.MustMarshal(next), 0o600); err != nil {
 			slog.Debug("cannot cache a server's tools", "server", u.entry.Name, "error", err)
 		}
-	}
-	differs := func(method mcp.MCPMethod) bool {
-		return !bytes.Equal(jsonrpc.Array(previous.Items[method]), jsonrpc.Array(next.Items[method]))
 	}
 	if differs(mcp.MethodToolsList) {
 		u.gateway.publish()
@@ -127,7 +137,7 @@ func (u *upstream) rememberFailure(cause error) {
 	u.remembering.Lock()
 	defer u.remembering.Unlock()
 	if u.offered().Items == nil {
-		u.remember(&listing{Failure: redact.Likely(cause.Error())})
+		u.remember(&listing{summary: summary{Failure: redact.Likely(cause.Error())}})
 	}
 }
 
@@ -156,8 +166,8 @@ func (u *upstream) refresh(ctx context.Context, c *client, methods ...mcp.MCPMet
 func (u *upstream) update(c *client, fetched map[mcp.MCPMethod][]jsonrpc.Value) {
 	_, overSSE := c.transport.(*legacySSE)
 	next := &listing{
-		dialect: dialect{c.speaks(), overSSE}, Instructions: c.instructions, Folder: u.workingFolder(),
-		Items: map[mcp.MCPMethod][]jsonrpc.Value{},
+		summary: summary{dialect: dialect{c.speaks(), overSSE}, Instructions: c.instructions, Folder: u.workingFolder()},
+		Items:   map[mcp.MCPMethod][]jsonrpc.Value{},
 	}
 	u.remembering.Lock()
 	defer u.remembering.Unlock()
@@ -173,6 +183,7 @@ func (c *client) list(ctx context.Context, method mcp.MCPMethod) (items []jsonrp
 		return nil, nil
 	}
 	var params bridge.Object
+	size := 0
 	for range maxPages {
 		page, err := c.roundTrip(ctx, request{method: method, params: params, silence: listWait})
 		if failure, ok := errors.AsType[*bridge.Error](err); ok && failure.Code == mcp.METHOD_NOT_FOUND {
@@ -180,8 +191,10 @@ func (c *client) list(ctx context.Context, method mcp.MCPMethod) (items []jsonrp
 		} else if err != nil {
 			return nil, err
 		}
-		items = append(items, slices.DeleteFunc(page.Array(bridge.ListKey(method)), func(item jsonrpc.Value) bool { return item.Kind() != '{' })...)
-		if len(items) > maxListed {
+		listed := page.Get(bridge.ListKey(method))
+		more, tooMany := jsonrpc.ParseArray(listed)
+		items = append(items, slices.DeleteFunc(more, func(item jsonrpc.Value) bool { return item.Kind() != '{' })...)
+		if size += sizeOf(page); size > maxListSize || len(items) > maxListed || (tooMany != nil && listed.Kind() == '[') {
 			break
 		}
 		if page.Text("nextCursor") == "" {
@@ -189,5 +202,12 @@ func (c *client) list(ctx context.Context, method mcp.MCPMethod) (items []jsonrp
 		}
 		params = bridge.Object{}.With("cursor", page.Get("nextCursor"))
 	}
-	return nil, fmt.Errorf("%s is over the limit of %d items or %d pages", method, maxListed, maxPages)
+	return nil, fmt.Errorf("%s is over the limit of %d items, %d pages or %d MiB", method, maxListed, maxPages, maxListSize>>20)
+}
+
+func sizeOf(object bridge.Object) (size int) {
+	for _, member := range object {
+		size += len(member.Name) + len(member.Value)
+	}
+	return size
 }

@@ -36,9 +36,15 @@ func (g *Gateway) named(method mcp.MCPMethod) (items []item) {
 	return items
 }
 
+// publish offers every server's tools. One pass serves all the callers that waited for it.
 func (g *Gateway) publish() {
+	change := g.changes.Add(1)
 	g.publishing.Lock()
 	defer g.publishing.Unlock()
+	if g.published >= change {
+		return
+	}
+	g.published = g.changes.Load()
 	items := g.named(mcp.MethodToolsList)
 	tools := make([]bridge.Tool, len(items))
 	for i, item := range items {
@@ -70,6 +76,7 @@ func (i item) tool() bridge.Tool {
 		if err != nil {
 			return bridge.Result{}, err
 		}
+		result = i.upstream.withHostURIs(result, "content")
 		if call.Origin == nil || !call.Origin.Retries {
 			result = fitResult(result)
 		}

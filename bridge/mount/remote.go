@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -122,7 +123,9 @@ func isEventStream(response *http.Response) bool {
 // readEvents calls handle for each event of a stream, until it ends.
 func readEvents(body io.Reader, handle func(sse.Event)) error {
 	for event, err := range sse.Read(body, &sse.ReadConfig{MaxEventSize: jsonrpc.MaxMessage}) {
-		if err != nil {
+		if errors.Is(err, bufio.ErrTooLong) {
+			return new(jsonrpc.TooLongError)
+		} else if err != nil {
 			return err
 		}
 		handle(event)

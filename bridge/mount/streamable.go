@@ -121,6 +121,9 @@ func (t *streamable) readResponse(ctx context.Context, response *http.Response, 
 			}
 		})
 		_ = response.Body.Close()
+		if _, tooLong := errors.AsType[*jsonrpc.TooLongError](err); tooLong {
+			return err // resuming would bring the same event
+		}
 		// Before 2026-07-28 a server may close a stream and expect us back for the rest.
 		if lastEvent == "" || t.client.stateless() || !outbound.Pause(ctx, resumeWait) || !t.client.awaits(id) {
 			return err

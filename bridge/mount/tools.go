@@ -92,12 +92,17 @@ func loadTools(ctx context.Context, call *bridge.Call, args loadArgs) (bridge.Re
 		return bridge.Result{}, errors.New("give at least one name from list_mcp_tools")
 	}
 	tools := mountedTools(ctx, call)
-	wanted := make([]bridge.Tool, len(args.Names))
-	for i, name := range args.Names {
-		var err error
-		if wanted[i], err = findTool(tools, name); err != nil {
+	var wanted []bridge.Tool
+	seen := map[string]bool{}
+	for _, name := range args.Names {
+		if seen[name] {
+			continue
+		}
+		tool, err := findTool(tools, name)
+		if err != nil {
 			return bridge.Result{}, err
 		}
+		wanted, seen[name] = append(wanted, tool), true
 	}
 	return bridge.Text(string(bridge.Definitions(wanted))), nil
 }

@@ -153,7 +153,7 @@ func (u *upstream) forward(ctx context.Context, r request) (bridge.Object, error
 			r.params = r.params.With("requestState", jsonrpc.String(state))
 		}
 	}
-	for range maxRounds {
+	for round := 0; ; round++ {
 		result, err := u.send(ctx, r)
 		if state := result.Text("requestState"); hostRetries && state != "" {
 			result = result.With("requestState", jsonrpc.String(relayedState+state))
@@ -163,6 +163,9 @@ func (u *upstream) forward(ctx context.Context, r request) (bridge.Object, error
 		}
 		if result.Text("resultType") != string(mcp.ResultTypeInputRequired) {
 			return withoutServerInfo(result.Without("resultType")), nil
+		}
+		if round == maxRounds {
+			return nil, fmt.Errorf("the server %q asked for more input over %d times, which is the limit", u.entry.Name, maxRounds)
 		}
 		var answers bridge.Object
 		for _, wanted := range result.Object("inputRequests") {
@@ -175,7 +178,6 @@ func (u *upstream) forward(ctx context.Context, r request) (bridge.Object, error
 		}
 		r.params = original.With("inputResponses", answers.Encode()).With("requestState", result.Get("requestState"))
 	}
-	return nil, fmt.Errorf("the server %q asked for more input %d times, which is the limit", u.entry.Name, maxRounds)
 }
 
 func withoutServerInfo(result bridge.Object) bridge.Object {
