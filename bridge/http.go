@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"mime"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -29,7 +28,6 @@ const (
 	// acceptedWait lets connections that were just accepted send their request.
 	acceptedWait = 100 * time.Millisecond
 	headerWait   = 10 * time.Second
-	bodyWait     = time.Minute
 	idleWait     = 2 * time.Minute
 )
 
@@ -58,6 +56,7 @@ type endpoint struct {
 	work     context.Context
 	draining chan struct{}
 	polled   atomic.Bool
+	held     atomic.Int64 // bytes of the open requests' bodies
 }
 
 // ServeHTTPOn serves Streamable HTTP at /mcp, and /healthz, until ctx ends.
@@ -137,7 +136,9 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (e *endpoint) post(w http.ResponseWriter, r *http.Request, hasSession bool) {
-	body, ok := readBody(w, r)
+	counted := &countedBody{ReadCloser: r.Body, held: &e.held}
+	defer counted.release()
+	body, ok := readBody(w, r, counted)
 	if !ok {
 		return
 	}
@@ -184,28 +185,6 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request, hasSession bool)
 	case fault != nil:
 		finish(&jsonrpc.Message{Error: fault})
 	}
-}
-
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
-	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != "application/json" {
-		refuse(w, http.StatusUnsupportedMediaType, "Content-Type must be application/json")
-		return nil, false
-	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyWait))
-	var body []byte
-	var err error = new(http.MaxBytesError)
-	if r.ContentLength <= jsonrpc.MaxMessage {
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, jsonrpc.MaxMessage))
-	}
-	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		refuse(w, http.StatusRequestEntityTooLarge, new(jsonrpc.TooLongError).Error())
-	} else if err != nil {
-		refuse(w, http.StatusBadRequest, "the body did not arrive whole")
-	} else {
-		_ = control.SetReadDeadline(time.Time{}) // or it would cancel a long call
-	}
-	return body, err == nil
 }
 
 // checkHeaders holds a request to the headers that repeat its body for proxies,
