@@ -25,9 +25,16 @@ linked_modules | while read -r module source; do
   done <<<"$notices"
 done >"$folder/THIRD_PARTY_NOTICES.txt"
 
-cat >>"$folder/THIRD_PARTY_NOTICES.txt" <<'TEXT'
+{
+  cat <<'TEXT'
 ==== PDFium, which go-pdfium embeds as WebAssembly ====
 
-PDFium is under the Apache License 2.0, whose text is given above for wazero. Its own notices,
-and those of the libraries built into it, are at https://pdfium.googlesource.com/pdfium/.
+The licences of PDFium, of the libraries built into it and of its compiler's runtime follow.
+This software is based in part on the work of the FreeType Team (https://freetype.org),
+and in part on the work of the Independent JPEG Group.
+
 TEXT
+  for licence in packaging/pdfium-licences/*.txt; do
+    printf '==== PDFium: %s ====\n\n%s\n\n' "$(basename "$licence" .txt)" "$(cat "$licence")"
+  done
+} >>"$folder/THIRD_PARTY_NOTICES.txt"
