@@ -156,3 +156,26 @@ func FuzzAgentFile(f *testing.F) {
 		}
 	})
 }
+
+func TestAFoldersLimits(t *testing.T) {
+	folder := t.TempDir()
+	add := func(i int, prompt string) {
+		testkit.WriteFile(t, filepath.Join(folder, fmt.Sprint("a", i, ".md")), "---\n---\n"+prompt)
+	}
+	for i := range 10000 {
+		add(i, "Help.")
+	}
+	loaded, err := Load(folder)
+	testkit.Must(t, err)
+	testkit.Equal(t, len(loaded), 10000)
+	add(10000, "Help.")
+	_, err = Load(folder)
+	testkit.Contains(t, fmt.Sprint(err), "over 10000 files")
+
+	folder = t.TempDir()
+	for i := range 68 {
+		add(i, strings.Repeat("x", 1_000_000))
+	}
+	_, err = Load(folder)
+	testkit.Contains(t, fmt.Sprint(err), "over the limit of 64 MiB")
+}

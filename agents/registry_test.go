@@ -131,3 +131,12 @@ func TestRealEntries(t *testing.T) {
 	t.Log("entries checked:", checked)
 	testkit.Equal(t, checked > 0, true)
 }
+
+func TestAnIndexOfEmptyEntriesIsBounded(t *testing.T) {
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"agents":[`, strings.Repeat("{},", 300_000), `{}]}`)
+	}))
+	defer registry.Close()
+	_, err := agents.Registry{URL: registry.URL}.Index(t.Context())
+	testkit.Contains(t, fmt.Sprint(err), "over the limit")
+}

@@ -196,3 +196,11 @@ func TestAnAgentAsksBeforeAMountedTool(t *testing.T) {
 		testkit.Equal(t, host.Text("boss", args{"task": "call ext_f__ask {}"}), "tool said: accept map[name:a guest] poet")
 	}
 }
+
+func TestAModelIsReachedThroughALLPROXY(t *testing.T) {
+	t.Parallel()
+	proxy, _ := obedientModel(t)
+	user := testkit.NewUser(t, "ALL_PROXY="+proxy, "CUSTOM_API_KEY="+agentKey)
+	answer := user.MustRun("call", "parrot", "task=Hi", "--agents", writeAgent(t, user, "parrot", ""), "--provider", "custom", "--model", "m", "--base-url", "http://model.invalid/v1")
+	testkit.Equal(t, answer, "user said: Hi\n")
+}

@@ -66,6 +66,7 @@ func TestStoredKeys(t *testing.T) {
 	user.MustRun("env", "set", "A_KEY", "made-up-1")
 	user.MustRun("env", "set", "B_KEY=made=up-2")
 	testkit.Equal(t, user.Pipe("made-up-3\r\n", "env", "set", "C_KEY").Code, 0)
+	testkit.Equal(t, user.Pipe(strings.Repeat("x", 64<<10)+" more", "env", "set", "LONG").Code, 2)
 	user.MustRun("env", "unset", "A_KEY")
 	testkit.Equal(t, user.MustRun("env", "list"), "B_KEY\nC_KEY\n")
 	testkit.Contains(t, testkit.ReadFile(t, file), `"made=up-2"`, `"made-up-3"`)

@@ -86,3 +86,10 @@ func TestAddsAtOnceAreAllStored(t *testing.T) {
 	adding.Wait()
 	testkit.Equal(t, strings.Count(user.MustRun("mcp", "list"), "program"), 8)
 }
+
+func TestAddAndLoginRefuseBadInput(t *testing.T) {
+	t.Parallel()
+	user := testkit.NewUser(t)
+	testkit.Contains(t, user.Run("mcp", "login", "").Stderr, "name the server")
+	testkit.Contains(t, user.Pipe(strings.Repeat(" ", 64<<20+1), "mcp", "add", "-").Stderr, "over the limit of 64 MiB")
+}

@@ -109,3 +109,13 @@ func TestNoKeyGoesWhereItWasNotMeantTo(t *testing.T) {
 	registry.got(t, "planted-registry-key")
 	site.got(t)
 }
+
+func TestAKeyInAnAddressIsMasked(t *testing.T) {
+	t.Parallel()
+	service, user := newCareless(t), testkit.NewUser(t)
+	host := user.Serve("--agents", "researcher", "--provider", "custom", "--model", "m",
+		"--base-url", service.URL+"/v1?key=planted-model-key", "--search-url", service.URL+"/?token=planted-engine-key")
+	shown := host.Fails("researcher", args{"task": "x"}, "you sent") + host.Fails("web_search", args{"query": "x"}, "you sent")
+	testkit.Lacks(t, shown, "planted")
+	service.got(t, "planted-model-key", "planted-engine-key")
+}

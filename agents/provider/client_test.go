@@ -32,6 +32,7 @@ func TestFailuresSayWhatTheyAre(t *testing.T) {
 		{404, `{"error":{"message":"no model m"}}`, "check --model and --base-url", 1},
 		{422, `{"detail":[{"msg":"bad"}]}`, `rejected the request (HTTP 422: {"detail"`, 1},
 		{200, `<html>Sign in</html>`, "It begins: <html>Sign in", 1},
+		{200, `{"choices":[{"message":{"content":"a","tool_calls":[` + strings.Repeat("0,", 200_000) + `0]}}]}`, "over the limit of 200000 values", 1},
 		{200, strings.Repeat(" ", 17<<20), "over the limit of 16 MiB", 1},
 	} {
 		server := always(t, c.status, c.body)

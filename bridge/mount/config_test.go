@@ -1,6 +1,8 @@
 package mount
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -81,5 +83,26 @@ func TestPathsMeanWhatTheirHostMeant(t *testing.T) {
 		entries, err := ReadConfig(testkit.WriteFile(t, path, c.text))
 		testkit.Must(t, err)
 		testkit.Equal(t, strings.NewReplacer(home, "HOME", project, "PROJECT").Replace(strings.Join(entries[0].Args, " ")), c.want)
+	}
+}
+
+func TestFilesPastALimitAreRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	here, _ := os.Getwd()
+	numbered := func(count int, format string) string {
+		var text strings.Builder
+		for i := range count {
+			fmt.Fprintf(&text, format, i)
+		}
+		return text.String()
+	}
+	for name, text := range map[string]string{
+		"deep.json":    `{/*"*/ "a":` + strings.Repeat("[", 10001),
+		"many.json":    `{"mcpServers": {` + numbered(200_001, `"s%d":{},`) + `}}`,
+		"project.json": `{"projects": {"` + filepath.ToSlash(here) + `": {"mcpServers": {` + numbered(100_000, `"s%d":{},`) + `}}}}`,
+		"keys.toml":    numbered(30_001, "k%d = 1\n"),
+	} {
+		_, err := ReadConfig(testkit.WriteFile(t, filepath.Join(here, name), text))
+		testkit.Contains(t, fmt.Sprint(err), name, "over the limit")
 	}
 }

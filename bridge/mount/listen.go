@@ -55,8 +55,11 @@ func (u *upstream) hear(message *jsonrpc.Message) {
 		default:
 		}
 	case message.Method == mcp.MethodNotificationResourceUpdated:
-		uri := message.Params.Text("uri")
-		u.gateway.server.Announce(message.Method, message.Params.Without("_meta").With("uri", jsonrpc.String(u.hostURI(uri))))
+		// A host may have subscribed by either name.
+		own := message.Params.Text("uri")
+		for _, uri := range slices.Compact([]string{own, u.hostURI(own)}) {
+			u.gateway.server.Announce(message.Method, message.Params.Without("_meta").With("uri", jsonrpc.String(uri)))
+		}
 	case message.Method == string(mcp.MethodNotificationElicitationComplete) && !u.gateway.options.ManyHosts:
 		u.gateway.server.Announce(message.Method, message.Params.Without("_meta"))
 	}

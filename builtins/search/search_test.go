@@ -176,6 +176,7 @@ func TestBadQueries(t *testing.T) {
 	host.Fails("web_search", args{"query": " "}, "empty")
 	host.Fails("web_search", args{"query": strings.Repeat("a", maxQuery+1)}, "limit")
 	host.Fails("web_search", args{"query": "go", "site": "a.example OR b"}, "one domain")
+	host.Fails("web_search", args{"query": "go", "site": strings.Repeat("a", maxQuery+1)}, "one domain")
 	host.Fails("web_search", args{"query": "go", "cursor": "x"}, "max_results")
 	host.Fails("web_search", args{"query": engine.url + "/private"}, "fetch_url is not available")
 	testkit.Equal(t, len(engine.seen()), 0)
@@ -243,4 +244,9 @@ func FuzzReplies(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAReplyOfEmptyResultsIsBounded(t *testing.T) {
+	engine := newFake(t, answer{status: 200, body: `{"results":[` + strings.Repeat("{},", maxValues) + `{}]}`})
+	connect(t, withKeys, "tavily "+engine.url).Fails("web_search", args{"query": "go"}, "over the limit")
 }

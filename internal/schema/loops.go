@@ -17,8 +17,7 @@ import (
 // loopFinder walks a decoded schema by the JSON pointers of its objects.
 type loopFinder struct {
 	objects map[string]map[string]any
-	// targets holds the places that have each anchor or $id. Their scopes are
-	// ignored, so a reference is taken to lead to all of them.
+	// targets holds the places that have each anchor or $id, whatever its scope.
 	targets map[string][]string
 	open    map[string]bool // false once a place is known to be in no loop
 }
@@ -52,7 +51,7 @@ func (f loopFinder) index(place string, value any) {
 		for name, member := range value {
 			f.index(below(place, name), member)
 			if text, ok := member.(string); ok && name == "$id" {
-				text = strings.TrimSuffix(text, "#")
+				text = lastSegment(text)
 				f.targets[text] = append(f.targets[text], place)
 			} else if ok && (name == "$anchor" || name == "$dynamicAnchor") {
 				f.targets["#"+text] = append(f.targets["#"+text], place)
@@ -98,7 +97,7 @@ func (f loopFinder) sameValue(place string) (places []string) {
 	return places
 }
 
-func (f loopFinder) follow(place, reference string) (places []string) {
+func (f loopFinder) follow(place, reference string) []string {
 	id, fragment, _ := strings.Cut(reference, "#")
 	fragment, _ = url.PathUnescape(fragment)
 	if fragment != "" && fragment[0] != '/' {
@@ -110,13 +109,18 @@ func (f loopFinder) follow(place, reference string) (places []string) {
 		}
 		return []string{place + fragment}
 	}
-	for _, base := range f.targets[id] {
-		places = append(places, base+fragment)
+	if bases := f.targets[lastSegment(id)]; len(bases) == 1 { // between several, a guess could refuse a sound schema
+		return []string{bases[0] + fragment}
 	}
-	return places
+	return nil
 }
 
 func hasID(object map[string]any) bool {
 	id, _ := object["$id"].(string)
 	return id != "" && id[0] != '#'
+}
+
+// lastSegment is what an $id and a relative reference to it have in common.
+func lastSegment(id string) string {
+	return strings.TrimSuffix(id[strings.LastIndexByte(id, '/')+1:], "#")
 }

@@ -76,8 +76,8 @@ func checkExtent(text []byte) error {
 
 // standardize blanks comments and trailing commas, keeping every offset.
 func standardize(text []byte) ([]byte, error) {
-	if jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true)) {
-		return text, checkExtent(text) // a tree of it would cost 300 bytes a value
+	if checkExtent(text) == nil && jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true)) {
+		return text, nil // a tree of it would cost 300 bytes a value
 	}
 	document, err := parseJSON(text)
 	if err != nil {
