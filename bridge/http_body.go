@@ -55,14 +55,15 @@ func readBody(w http.ResponseWriter, r *http.Request, from *countedBody) ([]byte
 	if r.ContentLength <= jsonrpc.MaxMessage {
 		body, err = io.ReadAll(http.MaxBytesReader(w, from, jsonrpc.MaxMessage))
 	}
-	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+	switch _, tooLong := errors.AsType[*http.MaxBytesError](err); {
+	case tooLong:
 		refuse(w, http.StatusRequestEntityTooLarge, new(jsonrpc.TooLongError).Error())
-	} else if errors.Is(err, errBodiesFull) {
+	case errors.Is(err, errBodiesFull):
 		w.Header().Set("Retry-After", "1")
 		refuse(w, http.StatusServiceUnavailable, fmt.Sprintf("the open requests hold %d MiB, which is the limit", maxBodies>>20))
-	} else if err != nil {
+	case err != nil:
 		refuse(w, http.StatusBadRequest, "the body did not arrive whole")
-	} else {
+	default:
 		_ = control.SetReadDeadline(time.Time{}) // or it would cancel a long call
 	}
 	return body, err == nil

@@ -180,9 +180,9 @@ func (c *client) unreachable(ctx context.Context, err error) error {
 	if outbound.NeverConnected(err) {
 		return fmt.Errorf("cannot reach %s at %s: %w; check the network, that the server runs, and --base-url", c.name, c.host, err)
 	}
-	// After a timeout the model may have done the work, which a retry would pay for again.
-	return &failure{
-		error:   fmt.Errorf("the request to %s at %s failed: %w", c.name, c.host, err),
-		passing: !errors.Is(err, context.DeadlineExceeded),
+	if errors.Is(err, context.DeadlineExceeded) {
+		// The model may have done the work, which a retry would pay for again.
+		return fmt.Errorf("%s at %s gave no answer within %s; ask for less at a time", c.name, c.host, requestTimeout)
 	}
+	return &failure{error: fmt.Errorf("the request to %s at %s failed: %w", c.name, c.host, err), passing: true}
 }

@@ -109,7 +109,7 @@ func findServers(document jsonrpc.Object) (servers jsonrpc.Object, path []string
 	if looksLikeEntry(document) {
 		return nil, nil, errors.New(`the server needs a name: write {"NAME": {...}}`)
 	}
-	servers = nil // a wrapper's name may be that of a server
+	servers = nil // what looked like a wrapper was an entry
 	for _, member := range document {
 		if entry, _ := jsonrpc.ParseObject(member.Value); looksLikeEntry(entry) {
 			servers = append(servers, member)

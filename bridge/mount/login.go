@@ -3,6 +3,7 @@ package mount
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -26,7 +27,9 @@ func Login(ctx context.Context, entry Entry, scopes []string, visit func(address
 	if entry.Type == "sse" {
 		method, body = http.MethodGet, nil
 	}
-	response, err := r.attempt(ctx, method, entry.URL, body, nil, "")
+	asking, cancel := context.WithTimeoutCause(ctx, listWait, fmt.Errorf("it did not answer within %s", listWait))
+	defer cancel()
+	response, err := r.attempt(asking, method, entry.URL, body, nil, "")
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,9 @@ func parseDuckDuckGo(body []byte) (hits []hit, err error) {
 	if page.Find(".result__a, .no-results, .result--no-result").Length() == 0 {
 		return nil, errUnexpected
 	}
-	for _, result := range page.Find(".result:not(.result--ad)").EachIter() {
+	results := page.Find(".result:not(.result--ad)")
+	const most = 40 // over a real page's; in unclosed tags, each costs a pass over all the rest
+	for _, result := range results.Slice(0, min(results.Length(), most)).EachIter() {
 		link := result.Find(".result__a").First()
 		address, err := url.Parse(link.AttrOr("href", ""))
 		if err == nil && address.Path == "/l/" && address.Query().Has("uddg") {

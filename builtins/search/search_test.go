@@ -250,3 +250,9 @@ func TestAReplyOfEmptyResultsIsBounded(t *testing.T) {
 	engine := newFake(t, answer{status: 200, body: `{"results":[` + strings.Repeat("{},", maxValues) + `{}]}`})
 	connect(t, withKeys, "tavily "+engine.url).Fails("web_search", args{"query": "go"}, "over the limit")
 }
+
+func TestOnlyAPageOfResultsIsRead(t *testing.T) {
+	hits, err := parseDuckDuckGo([]byte(strings.Repeat(`<div class=result><a class=result__a href="https://go.dev/">Go</a>`, 400)))
+	testkit.Must(t, err)
+	testkit.Equal(t, len(hits), 40)
+}

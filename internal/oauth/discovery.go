@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpbridge/mcpbridge/internal/bounded"
 	"github.com/mcpbridge/mcpbridge/internal/outbound"
 )
 
@@ -52,7 +51,7 @@ func discoverResource(ctx context.Context, server *url.URL, challenge string) (r
 		candidates = []string{named}
 	}
 	found, err := firstDocument[resourceMetadata](ctx, server, candidates)
-	if errors.Is(err, bounded.ErrTooLarge) {
+	if isFinal(err) {
 		return found, err
 	} else if err != nil {
 		// In 2025-03-26 the server was its own issuer.
@@ -113,7 +112,7 @@ func firstDocument[T any](ctx context.Context, server *url.URL, addresses []stri
 			request, err = http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 		}
 		if err == nil {
-			if err = exchangeJSON(request, &document); err == nil || errors.Is(err, bounded.ErrTooLarge) {
+			if err = exchangeJSON(request, &document); err == nil || isFinal(err) {
 				break
 			}
 		}

@@ -3,6 +3,7 @@ package oauth
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -19,6 +20,13 @@ const (
 	maxReply    = 1 << 20
 )
 
+var errNoAnswer = errors.New("no answer")
+
+// isFinal tells a fault of the server from the lack of a document, which another address may have.
+func isFinal(err error) bool {
+	return errors.Is(err, errNoAnswer) || errors.Is(err, bounded.ErrTooLarge)
+}
+
 // endpointError is a refusal by an OAuth endpoint.
 type endpointError struct {
 	status int
@@ -31,7 +39,7 @@ func (e *endpointError) Error() string {
 
 // exchangeJSON sends a request and decodes its answer into reply.
 func exchangeJSON(request *http.Request, reply any) error {
-	ctx, cancel := context.WithTimeoutCause(request.Context(), requestWait, fmt.Errorf("no answer within %s", requestWait))
+	ctx, cancel := context.WithTimeoutCause(request.Context(), requestWait, fmt.Errorf("%w within %s", errNoAnswer, requestWait))
 	defer cancel()
 	request.Header.Set("Accept", "application/json")
 	response, err := outbound.Do(request.WithContext(ctx), outbound.WithinOrigin)
