@@ -39,6 +39,8 @@ func wasNotRun(err error) bool {
 // errAnswered is why the context of a request ends when all went well.
 var errAnswered = errors.New("answered")
 
+var errSilent = errors.New("no answer or progress")
+
 // transport carries messages to a server, and hands what comes back to its client.
 type transport interface {
 	send(ctx context.Context, message *jsonrpc.Message, headers map[string]string) error
@@ -179,7 +181,7 @@ func (f *flight) watch(silence time.Duration, cancel context.CancelCauseFunc) (h
 	}
 	timer := time.AfterFunc(silence, func() {
 		if f.asking.Load() == 0 {
-			cancel(fmt.Errorf(`no answer or progress for %s, its entry's "timeout"`, silence))
+			cancel(fmt.Errorf("%w for %s", errSilent, silence))
 		}
 	})
 	return func() { timer.Reset(silence) }, func() { timer.Stop() }

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcpbridge/mcpbridge/bridge"
 	"github.com/mcpbridge/mcpbridge/internal/jsonrpc"
@@ -123,4 +124,10 @@ func TestNoticesForASlowHostAreBoundedInBytes(t *testing.T) {
 func TestAnEventPastTheLimitNamesIt(t *testing.T) {
 	err := readEvents(strings.NewReader("data: "+strings.Repeat("x", jsonrpc.MaxMessage)), nil)
 	testkit.Contains(t, err.Error(), "over the limit of 32 MiB")
+}
+
+func TestOnlyACallBlamesTheEntrysTimeout(t *testing.T) {
+	c := &client{transport: make(recorder, 2), life: t.Context()}
+	_, err := c.roundTrip(t.Context(), request{silence: time.Millisecond})
+	testkit.Equal(t, err.Error(), "no answer or progress for 1ms")
 }

@@ -132,6 +132,9 @@ func (u *upstream) send(ctx context.Context, r request) (result bridge.Object, e
 			break
 		}
 	}
+	if errors.Is(err, errSilent) {
+		err = fmt.Errorf(`%w, its entry's "timeout"`, err)
+	}
 	switch _, isServers := errors.AsType[*bridge.Error](err); {
 	case err == nil || isServers:
 		return result, err

@@ -2,8 +2,12 @@ package store_test
 
 import (
 	"bytes"
+	"context"
+	"fmt"
+	"path/filepath"
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/mcpbridge/mcpbridge/internal/store"
 	"github.com/mcpbridge/mcpbridge/internal/testkit"
@@ -66,4 +70,14 @@ func FuzzMembers(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAHeldLockSaysSo(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "a.json")
+	testkit.Must(t, store.Locked(t.Context(), file, func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		testkit.Contains(t, fmt.Sprint(store.Locked(ctx, file, nil)), "another mcpbridge process")
+		return nil
+	}))
 }

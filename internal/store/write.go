@@ -61,7 +61,9 @@ func Locked(ctx context.Context, path string, change func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
 	lock := flock.New(path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("another mcpbridge process is still changing %s; try again once it has ended", path)
+	} else if err != nil {
 		return fmt.Errorf("cannot lock %s: %w", path, err)
 	}
 	return errors.Join(change(), lock.Unlock())
