@@ -46,7 +46,7 @@ func fromEntry(entry bridge.Object) (Agent, error) {
 	opening, _, _ := strings.Cut(strings.TrimSpace(strings.Replace(agent.Prompt, directive, "\n\n", 1)), "\n\n")
 	agent.Description = bridge.Abbreviate(cmp.Or(entry.Text("title"), agent.Name, "Agent"), maxName) +
 		": a model's unverified judgement of the input that you give it. It has no tools, looks nothing up and runs no checks in code. " +
-		"Its instructions begin: " + string(jsonrpc.String(bridge.Abbreviate(strings.Join(strings.Fields(opening), " "), openingLength)))
+		"Its instructions begin: " + string(jsonrpc.String(bridge.Gist(opening, openingLength)))
 	if !strings.Contains(agent.Prompt, directive) {
 		agent.Prompt += "\n\n" + directive
 	}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/mcpbridge/mcpbridge/agents/provider"
 	"github.com/mcpbridge/mcpbridge/bridge"
+	"github.com/mcpbridge/mcpbridge/internal/rescue"
 )
 
 // maxMends is how often a model is asked again for an answer that is missing or does not fit.
@@ -89,13 +88,8 @@ func (r *run) system() string {
 func (r *run) execute(ctx context.Context) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxRunTime, errors.New("it reached the time limit of an hour"))
 	defer cancel()
-	defer func() {
-		r.talk, r.tools, r.allow, r.call = nil, nil, nil, nil // the job is kept long after
-		if cause := recover(); cause != nil {
-			slog.Error("panic", "in", r.agent.Name, "cause", cause, "stack", string(debug.Stack()))
-			r.err = fmt.Errorf("%s failed unexpectedly; the server's log has the details", r.agent.Name)
-		}
-	}()
+	defer func() { r.talk, r.tools, r.allow, r.call = nil, nil, nil, nil }() // the job is kept long after
+	defer rescue.As(&r.err, r.agent.Name)
 	if r.answer, r.err = r.loop(ctx); r.err != nil && ctx.Err() != nil {
 		r.err = fmt.Errorf("the run was stopped: %w", context.Cause(ctx))
 	}

@@ -145,7 +145,7 @@ func (s *servedAgent) start(ctx context.Context, call *bridge.Call, task string)
 		wait = bridge.NoTimeout // this caller, such as another agent, could never collect the answer
 	}
 	waiter := run.host.join(ctx, call.Host)
-	label := s.Name + ": " + bridge.Abbreviate(strings.Join(strings.Fields(bridge.FirstPage(task, 4*labelLength)), " "), labelLength)
+	label := s.Name + ": " + bridge.Gist(bridge.FirstPage(task, 4*labelLength), labelLength)
 	job, err := s.runner.runs.Start(label, run, run.execute)
 	if err != nil {
 		return bridge.Result{}, fmt.Errorf("%w with %s", err, jobToolName)

@@ -161,3 +161,8 @@ func Abbreviate(text string, size int) string {
 	}
 	return FirstPage(text, size) + "…"
 }
+
+// Gist is [Abbreviate] for text that has to stand on one line.
+func Gist(text string, size int) string {
+	return Abbreviate(strings.Join(strings.Fields(text), " "), size)
+}

@@ -48,6 +48,7 @@ archives() {
   unzip -q clone/dist/*_linux_"$processor".mcpb -d bundle
   says 'statically linked' file archive/mcpbridge
   says 'modernc.org/sqlite' cat archive/THIRD_PARTY_NOTICES.txt
+  says 'PDFium: freetype' cat archive/THIRD_PARTY_NOTICES.txt
   for binary in archive/mcpbridge deb/usr/bin/mcpbridge bundle/server/mcpbridge; do
     isolated_function main_job "$fetch_request" "$scratch/$binary"
   done

@@ -77,7 +77,7 @@ func (g *Gateway) listTools(ctx context.Context, call *bridge.Call, args listArg
 		fmt.Fprintf(&text, "\nThe best %d of %d tools that match:", len(tools), len(matches))
 	}
 	for _, tool := range tools {
-		fmt.Fprintf(&text, "\n%s: %s", tool.Name, bridge.Abbreviate(strings.Join(strings.Fields(tool.Description), " "), maxSummarySize))
+		fmt.Fprintf(&text, "\n%s: %s", tool.Name, bridge.Gist(tool.Description, maxSummarySize))
 	}
 	return bridge.Text(text.String()), nil
 }

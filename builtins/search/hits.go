@@ -75,5 +75,5 @@ func format(hits []hit, engine string, failures []string, budget int) string {
 }
 
 func oneLine(text string, size int) string {
-	return bridge.Abbreviate(strings.Join(strings.Fields(text), " "), size)
+	return bridge.Gist(text, size)
 }

@@ -143,7 +143,7 @@ func (s *service) refusal(status int, body []byte) error {
 		reply.Object("detail").Text("error"), reply.Text("detail"), reply.Text("message"),
 	} {
 		if text != "" && said == "" {
-			said = ": " + bridge.Abbreviate(redact.Known(strings.Join(strings.Fields(text), " ")), 200)
+			said = ": " + bridge.Gist(redact.Known(text), 200)
 		}
 	}
 	cause := "it failed"

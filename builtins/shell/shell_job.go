@@ -84,7 +84,7 @@ func (s *Shell) list(budget int) bridge.Result {
 		if !job.Running() {
 			state = fmt.Sprintf("exit code %d", job.State.outcome.code)
 		}
-		label := strings.Join(strings.Fields(bridge.Abbreviate(job.Label, width)), " ")
+		label := bridge.Gist(job.Label, width)
 		lines[i] = fmt.Sprintf("%s  %s  started %s ago  %s", job.ID, state, time.Since(job.Started).Round(time.Second), label)
 	}
 	return bridge.Text(strings.Join(lines, "\n"))

@@ -33,9 +33,11 @@ type Redirects func(next *http.Request, via []*http.Request) error
 // Nowhere returns a redirect as the response.
 func Nowhere(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
-// WithinOrigin keeps keys, tokens and queries from following a redirect to another service.
+// WithinOrigin keeps keys, tokens and queries from following a redirect to another service. A host may move to HTTPS.
 func WithinOrigin(next *http.Request, via []*http.Request) error {
-	if !SameOrigin(next.URL, via[0].URL) {
+	first := via[0]
+	isUpgrade := next.URL.Scheme == "https" && next.URL.Port()+first.URL.Port() == "" && strings.EqualFold(next.URL.Host, first.URL.Host) && next.Method == first.Method
+	if !SameOrigin(next.URL, first.URL) && !isUpgrade {
 		return fmt.Errorf("it redirects to %s://%s, which is not followed; if you trust that address, give it instead", next.URL.Scheme, next.URL.Host)
 	}
 	return Anywhere(next, via)

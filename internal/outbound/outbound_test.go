@@ -41,6 +41,16 @@ func TestRedirectsAndErrors(t *testing.T) {
 	testkit.Contains(t, get("/1", Nowhere), "307")
 }
 
+func TestAHostMayMoveOnlyToItsOwnHTTPS(t *testing.T) {
+	for route, allowed := range map[[2]string]bool{
+		{"http://a.test/", "https://a.test/x"}: true, {"https://a.test/", "http://a.test/"}: false,
+		{"http://a.test/", "https://b.test/"}: false, {"http://a.test/", "https://a.test:8443/"}: false,
+	} {
+		err := WithinOrigin(httptest.NewRequestWithContext(t.Context(), http.MethodGet, route[1], nil), []*http.Request{httptest.NewRequestWithContext(t.Context(), http.MethodGet, route[0], nil)})
+		testkit.Equal(t, err == nil, allowed)
+	}
+}
+
 func TestRetryAfter(t *testing.T) {
 	for value, want := range map[string]time.Duration{"2": 2 * time.Second, "0.5": time.Second / 2, "1000000000000": 1e9 * time.Second, "NaN": 0, "-1": 0, "": 0} {
 		pause, ok := RetryAfter(value)
