@@ -153,7 +153,9 @@ func TestForumPrograms(t *testing.T) {
 
 func TestOnlyWhatStandsAboveIsCutFromAQuotation(t *testing.T) {
 	post := func(text string) string { return `<div><div class=postbody>` + text + `</div></div>` }
-	quote := func(text string) string { return post(`<blockquote><cite>user0 wrote:</cite><p>` + text + `</blockquote>` + threadPosts[1]) }
+	quote := func(text string) string {
+		return post(`<blockquote><cite>user0 wrote:</cite><p>` + text + `</blockquote>` + threadPosts[1])
+	}
 	altered := strings.Replace(threadPosts[0], "cannot", "can", 1)
 	page := `<link rel=canonical href=/forum/1>` + post(threadPosts[0]) + quote(threadPosts[0]) + quote(altered) + quote(threadPosts[2]) + post(threadPosts[2])
 	doc, err := convert(t.Context(), pageOf(t, page), &request{})

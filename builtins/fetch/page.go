@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"runtime/debug"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +44,7 @@ func freeRoom(size int64) {
 		return
 	}
 	go func() {
-		debug.FreeOSMemory() // or the next tree would be built beside this one
+		runtime.GC() // or the next tree would be built beside this one
 		pageRoom.Release(size)
 	}()
 }

@@ -32,15 +32,19 @@ func parseHTML(ctx context.Context, source []byte, isXHTML bool) (*html.Node, er
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	ceiling := heapSize() + maxTree
-	parse := func(source []byte) (*html.Node, error) {
-		return html.ParseWithOptions(interruptible{ctx, ceiling, bytes.NewReader(source)}, html.ParseOptionEnableScripting(false))
+	parse := func(source io.Reader) (*html.Node, error) {
+		return html.ParseWithOptions(interruptible{ctx, ceiling, source}, html.ParseOptionEnableScripting(false))
 	}
 	if isXHTML {
 		source = repair(source, false)
 	}
-	root, err := parse(source)
+	light := lift(source)
+	root, err := parse(light.rest)
+	if err == nil && !light.restore(root) {
+		root, err = parse(bytes.NewReader(source))
+	}
 	if ctx.Err() == nil && !errors.Is(err, errTreeTooLarge) && (err != nil || endsInForeignElement(root)) {
-		root, err = parse(repair(source, err != nil))
+		root, err = parse(bytes.NewReader(repair(source, err != nil)))
 	}
 	switch {
 	case err == nil, errors.Is(err, errTreeTooLarge):
