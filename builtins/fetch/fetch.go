@@ -113,7 +113,11 @@ func (f *fetcher) obtain(ctx context.Context, request *request) (*download, erro
 		}
 	}
 	got, err := f.download(ctx, from)
-	if err == nil {
+	switch {
+	case err != nil:
+	case got.freshUntil.IsZero(): // the site asks that it not be kept, so it only displaces an older copy
+		f.downloads.Put(from, new(download), 0)
+	default:
 		f.downloads.Put(from, got, cap(got.body))
 	}
 	return got, err

@@ -33,6 +33,7 @@ type amounts struct {
 	code                  int // blocks of it
 	tables                int // their header cells
 	prices                int
+	signs                 int // dates and signatures
 	titles, mains, pinned int
 }
 
@@ -48,6 +49,7 @@ func (a *amounts) add(b amounts, sign int) {
 	a.mains += sign * b.mains
 	a.images += sign * b.images
 	a.prices += sign * b.prices
+	a.signs += sign * b.signs
 	a.fields += sign * b.fields
 	a.pinned += sign * b.pinned
 }
@@ -147,6 +149,9 @@ func (m *measurer) measure(n *html.Node, parent, block *box, inLink bool) *box {
 	if b.is(mainHint) {
 		b.mains = 1
 	}
+	if b.is(dateHint | signatureHint) {
+		b.signs = 1
+	}
 	link := &b.first
 	for child := n.FirstChild; child != nil; child = child.NextSibling {
 		switch {
@@ -195,6 +200,9 @@ func textSize(n *html.Node) (size int) {
 }
 
 func isPrice(text string) bool {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r == '$' || r >= '1' && r <= '9' || r >= '£' }) {
+		return false // as most words are
+	}
 	if strings.ContainsAny(text, "$€£¥₹₩₽₺₪₫₱฿") {
 		return true
 	}

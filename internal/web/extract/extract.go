@@ -38,7 +38,7 @@ func Main(document *html.Node, address *url.URL, fragment string) Content {
 	if body == nil {
 		return Content{}
 	}
-	m := measurer{classes: map[string]hints{}, fragment: fragment}
+	m := measurer{classes: make(map[string]hints, 256), fragment: fragment}
 	page := m.measure(body, nil, nil, false)
 	all := page.amounts
 

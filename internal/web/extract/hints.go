@@ -139,12 +139,9 @@ func hintsOfName(name string) (h hints) {
 	if strings.ContainsAny(name, ":[") { // a utility class
 		return 0
 	}
-	var space [64]byte
 	var previous string
-	for word := range strings.SplitSeq(string(spaced(space[:0], name)), " ") {
+	for word, rest := nextWord(name); word != ""; word, rest = nextWord(rest) {
 		switch word {
-		case "":
-			continue
 		case "has", "with", "no", "not", "without", "enable", "show":
 			return h // what follows is a setting, as in has-sidebar
 		case "tag", "category", "cat":
@@ -158,21 +155,18 @@ func hintsOfName(name string) (h hints) {
 	return h
 }
 
-// spaced appends name in lower case, with a space between its words.
-func spaced(words []byte, name string) []byte {
-	for i := range len(name) {
-		switch c := name[i]; {
-		case c >= 'a' && c <= 'z':
-			words = append(words, c)
-		case c < 'A' || c > 'Z':
-			words = append(words, ' ')
-		case i > 0 && name[i-1] >= 'a' && name[i-1] <= 'z':
-			words = append(words, ' ', c|0x20)
-		default:
-			words = append(words, c|0x20)
-		}
+// nextWord cuts the first word off a name in any of the usual styles, and returns it in lower case.
+func nextWord(name string) (word, rest string) {
+	isLetter := func(c byte) bool { return (c|0x20)-'a' < 26 }
+	start := 0
+	for start < len(name) && !isLetter(name[start]) {
+		start++
 	}
-	return words
+	end := min(start+1, len(name))
+	for end < len(name) && isLetter(name[end]) && (name[end] >= 'a' || name[end-1] < 'a') {
+		end++
+	}
+	return strings.ToLower(name[start:end]), name[end:]
 }
 
 func hintsOfWord(previous, word string) hints {

@@ -79,14 +79,7 @@ func postsAround(texts []*box, page *box) (posts []*box) {
 
 // isConversation recognises a thread by its shape: the prose is in posts that are signed and dated. The entries of an index have headlines too.
 func isConversation(page *box) bool {
-	signs := 0
-	page.walk(func(b *box) bool {
-		if b.is(dateHint | signatureHint) {
-			signs++
-		}
-		return !b.is(dateHint | signatureHint)
-	})
-	if signs < minPosts {
+	if page.signs < minPosts {
 		return false
 	}
 	texts, _ := findPosts(page)
