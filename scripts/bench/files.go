@@ -60,6 +60,8 @@ func benchFiles(b *bench) {
 	same := func(work string, runs int, goal float64, ourTool, theirTool string, arguments params, want string) {
 		compare(work, runs, goal, ours.caller(ourTool, arguments, want), theirs.caller(theirTool, arguments, want))
 	}
+	same("Read 4 KB, in a new server", sessionCalls, 4.5, "read_file", "read_text_file", params{"path": at("small.go")}, "package http")
+	same("List 1,000 entries, in a new server", sessionCalls, 2.5, "list_directory", "list_directory", params{"path": at("many")}, "entry-0999.txt")
 	same("Read 4 KB", 3000, 4.5, "read_file", "read_text_file", params{"path": at("small.go")}, "package http")
 	same("Read 1 MB in one result", 100, 4.5, "read_file", "read_text_file", params{"path": at("large.go")}, "func Serve(")
 	same("Read 10 MB in one result", 15, 0, "read_file", "read_text_file", params{"path": at("huge.go")}, "func Serve(")

@@ -12,6 +12,9 @@ import (
 	"time"
 )
 
+// sessionCalls is about what one working session makes. Node's compiler goes on speeding a peer up for thousands more.
+const sessionCalls = 200
+
 // suites holds each file's benchmarks by name.
 var suites = map[string]func(*bench){}
 

@@ -49,6 +49,7 @@ func benchSQLite(b *bench) {
 	compare, ours, theirs := b.compareQueries(path)
 	defer ours.stop()
 	defer theirs.stop()
+	compare("Point query, in a new server", sessionCalls, 2, pointQuery, "customer-654321")
 	compare("Point query", 3000, 2, pointQuery, "customer-654321")
 	compare("Query 100 rows", 2000, 2, pageQuery, "customer-654400")
 	compare("Group 1M rows", 10, 0.5, groupQuery, "region-49")
