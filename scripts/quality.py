@@ -4,7 +4,8 @@ Usage: quality.py BINARY DATA_FOLDER [--save FOLDER] [--defuddle PROGRAM]
 
 Within each page type, every third site is held back, in the order of its name's
 SHA-256. Work on the extractor with the tuned part only: --save writes just those
-pages' Markdown, and held-back pages are reported only as means.
+pages' Markdown, and held-back pages are reported only as means. Three of them have
+been read, to mend lost text; docs/benchmarks.md says what that does to the mean.
 """
 import argparse
 import collections

@@ -113,7 +113,7 @@ var forumLayouts = []struct{ name, head, first, open, post, shut string }{
 			<div class=comment-content><div class=md-div><p>TEXT</p></div></div><div class=comment-bottom-btns><button>JUNK</button></div></article></li>`,
 	},
 	{
-		name: "a link aggregator", open: `<div class=commentarea><div class="sitetable nestedlisting">`, shut: `</div></div>`,
+		name: "a link aggregator", open: `<div class=comment-area><div class="sitetable nestedlisting">`, shut: `</div></div>`,
 		first: `<div class="thing link"><div class=entry><p class=tagline><time>DATE</time> by <a class=author href="/user/2">AUTHOR</a></p><form class=usertext><div class="usertext-body md-container"><div class=md><p>TEXT</p></div></div></form></div></div>`,
 		post: `<div class="thing comment"><div class=entry><p class=tagline><a class=author href="/user/2">AUTHOR</a> <span class=score>JUNK</span> <time>DATE</time></p><form class=usertext><input type=hidden>
 			<div class="usertext-body md-container"><div class=md><p>TEXT</p></div></div></form><ul class="flat-list buttons"><li><a href=/p>JUNK</a></ul></div><div class=child></div></div>`,
@@ -129,7 +129,8 @@ func TestForumPrograms(t *testing.T) {
 	for _, layout := range forumLayouts {
 		for _, address := range []string{"https://example.com/forum/1", "https://example.com/1"} {
 			t.Run(layout.name+" at "+address, func(t *testing.T) {
-				page := `<title>Gauge</title><link rel=canonical href="` + address + `"><div><a href=/>JUNK</a> <a href=/new>JUNK</a></div><div id=wrap><h1>Gauge reads zero</h1>`
+				var page strings.Builder
+				page.WriteString(`<title>Gauge</title><link rel=canonical href="` + address + `"><div><a href=/>JUNK</a> <a href=/new>JUNK</a></div><div id=wrap><h1>Gauge reads zero</h1>`)
 				for i, text := range threadPosts {
 					post := layout.post
 					if i == 0 && layout.first != "" {
@@ -137,11 +138,11 @@ func TestForumPrograms(t *testing.T) {
 					} else if i == 0 {
 						post = layout.open + post
 					}
-					page += strings.NewReplacer("AUTHOR", fmt.Sprint("user", i), "DATE", fmt.Sprintf("May %d, 2024, 10:15", i+1), "TEXT", text,
-						"LONG", "Twenty years afloat, and still learning something new on every single trip down the river.").Replace(post)
+					page.WriteString(strings.NewReplacer("AUTHOR", fmt.Sprint("user", i), "DATE", fmt.Sprintf("May %d, 2024, 10:15", i+1), "TEXT", text,
+						"LONG", "Twenty years afloat, and still learning something new on every single trip down the river.").Replace(post))
 				}
-				page += layout.shut + `<div><h3>Other topics</h3><ul><li><a href=/2>JUNK about anchors</a><li><a href=/3>JUNK about ropes</a></ul></div></div>`
-				doc, err := convert(t.Context(), pageOf(t, page), &request{})
+				page.WriteString(layout.shut + `<div><h3>Other topics</h3><ul><li><a href=/2>JUNK about anchors</a><li><a href=/3>JUNK about ropes</a></ul></div></div>`)
+				doc, err := convert(t.Context(), pageOf(t, page.String()), &request{})
 				testkit.Must(t, err)
 				testkit.Contains(t, doc.Text, threadPosts...)
 				testkit.Contains(t, doc.Text, "user1", "user4")

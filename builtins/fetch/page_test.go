@@ -127,11 +127,11 @@ func TestASmallPageThatUnfoldsIntoAHugeTreeIsRefused(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes 800 MB")
 	}
-	page := "<p>"
+	page := []byte("<p>")
 	for i := range 400 {
-		page += fmt.Sprintf("<b a=%d>", i)
+		page = fmt.Appendf(page, "<b a=%d>", i)
 	}
-	_, err := convert(t.Context(), pageOf(t, page+strings.Repeat("<p>x", 500_000)), &request{})
+	_, err := convert(t.Context(), pageOf(t, string(page)+strings.Repeat("<p>x", 500_000)), &request{})
 	testkit.Contains(t, fmt.Sprint(err), "over the limit of 768 MiB", "raw=true")
 }
 

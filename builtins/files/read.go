@@ -130,7 +130,8 @@ func (f *textFile) describe(head []byte) (bridge.Result, error) {
 // the offsets of the next byte and of the last, so that no line is counted twice.
 func (f *textFile) page(ctx context.Context, call *bridge.Call, args readArgs, stamp uint32) (bridge.Result, error) {
 	cursor, resumed := call.Resume()
-	start, end := cursor.Offset, int64(0)
+	start := cursor.Offset
+	var end int64
 	var err error
 	if !resumed {
 		start, end, err = f.choose(ctx, args)

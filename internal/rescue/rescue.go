@@ -9,7 +9,7 @@ import (
 	"github.com/mcpbridge/mcpbridge/internal/redact"
 )
 
-// As, when deferred, logs a panic and turns it into an error that shows nothing of it.
+// As logs a panic and turns it into an error that shows nothing of it. It has to be deferred directly.
 func As(err *error, what string) {
 	if cause := recover(); cause != nil {
 		slog.Error("panic", "in", what, "cause", redact.Known(fmt.Sprint(cause)), "stack", string(debug.Stack()))

@@ -83,7 +83,7 @@ func (g *genre) readAddress(address string) {
 	g.isThread = g.isThread || isNumbered && hasAny(address, "/issues/", "/pull/", "/topic/", "/t/") ||
 		hasAny(address, "//forum", "/forum/", "/forums/", "/thread/", "/threads/", "showthread", "showtopic", "viewtopic", "?topic=", "/discussion/", "/discussions/", "//discuss.", "//community.",
 			"/questions/", "/comments/", "/td-p/", "/m-p/")
-	g.isForum = g.isForum || hasAny(address, "forum", "communit", "board", "discuss", "/topic", "/thread", "/talk/")
+	g.isForum = g.isForum || hasAny(address, "forum", "community", "communities", "board", "discuss", "/topic", "/thread", "/talk/")
 }
 
 func hasAny(text string, parts ...string) bool {
