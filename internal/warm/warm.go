@@ -1,5 +1,5 @@
 // Package warm runs functions on goroutines whose stacks have already grown.
-// Growing a fresh one is a tenth of a small call's time, and more for SQLite's deep calls.
+// Growing a fresh one is a cost that shows in a small call, most of all in SQLite's deep ones.
 package warm
 
 import "sync/atomic"

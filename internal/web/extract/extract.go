@@ -2,7 +2,7 @@
 //
 // It measures each element once (box.go) and reads what its tag, role and class
 // names hint at (hints.go), and what kind of page this is (genre.go). It pins a
-// thread's posts (thread.go), an index's entries or a product's price (listing.go).
+// thread's posts (thread.go, byline.go, quotes.go), an index's entries or a product's price (listing.go).
 // Then it drops the site's furniture and narrows to the box that holds the prose
 // (furniture.go), and clears the clutter left inside (clutter.go).
 //
