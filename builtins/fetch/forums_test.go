@@ -165,3 +165,16 @@ func TestOnlyWhatStandsAboveIsCutFromAQuotation(t *testing.T) {
 	testkit.Equal(t, strings.Count(doc.Text, threadPosts[0]), 1)
 	testkit.Equal(t, strings.Count(doc.Text, "user0 wrote:"), 3)
 }
+
+func TestSignedAndDatedEntriesWithHeadingsAreNoThread(t *testing.T) {
+	for _, heading := range []string{`<h2>VERSION</h2>`, `<header><h3><a href=#v>VERSION</a></h3></header>`} {
+		page := []byte(`<main><h1>Releases</h1>`)
+		for i := range 4 {
+			page = fmt.Appendf(page, `<section class=release>%s<div><a class=author href=/u/1>user1</a> <time>May %d</time></div><div class=notes><p>%s</div></section>`,
+				strings.ReplaceAll(heading, "VERSION", fmt.Sprint("Version 1.", i)), i+1, threadPosts[0])
+		}
+		doc, err := convert(t.Context(), pageOf(t, string(page)), &request{})
+		testkit.Must(t, err)
+		testkit.Contains(t, doc.Text, "Version 1.0", "Version 1.3", threadPosts[0])
+	}
+}

@@ -77,7 +77,7 @@ func postsAround(texts []*box, page *box) (posts []*box) {
 	return posts
 }
 
-// isConversation recognises a thread by its shape: the prose is in posts that are signed and dated. The entries of an index have headlines too.
+// isConversation recognises a thread by its shape: the prose is in posts that are signed and dated. The entries of an index or of release notes have headlines too.
 func isConversation(page *box) bool {
 	if page.signs < minPosts {
 		return false
@@ -85,11 +85,23 @@ func isConversation(page *box) bool {
 	texts, _ := findPosts(page)
 	signed := 0
 	for i, post := range postsAround(texts, page) {
-		if author, date := bylineOf(post, texts[i]); author != nil && (date != nil && post.teasers == 0 || post.has(signatureHint)) {
+		if author, date := bylineOf(post, texts[i]); author != nil && (date != nil && post.teasers == 0 && !hasHeadline(post, texts[i]) || post.has(signatureHint)) {
 			signed++
 		}
 	}
 	return signed >= minPosts && signed*2 > len(texts)
+}
+
+// hasHeadline reports whether a post has a heading beside its text, other than its author's name.
+func hasHeadline(post, text *box) (found bool) {
+	post.walk(func(b *box) bool {
+		if b == text || b.is(authorHint) {
+			return false
+		}
+		found = found || dom.HeadingLevel(b.node) > 0 && b.text > 0 && !b.has(authorHint)
+		return !found
+	})
+	return found
 }
 
 // isSignature tells the motto under a post from the byline that some sites give the same name.
