@@ -17,10 +17,6 @@ type textFile struct {
 	whole  []byte // set if it is all in memory
 }
 
-func inMemory(data []byte) textFile {
-	return textFile{source: bytes.NewReader(data), size: int64(len(data)), whole: data}
-}
-
 func (f *textFile) stretch(at, size int64) ([]byte, error) {
 	if f.whole != nil {
 		return f.whole[at : at+size], nil

@@ -67,7 +67,7 @@ func (w *workspace) readPlace(ctx context.Context, call *bridge.Call, place sand
 	}
 	text := textFile{source: file, size: max(version.Size, int64(len(head)))}
 	if len(head) < headSize {
-		text = inMemory(head)
+		text = textFile{source: bytes.NewReader(head), size: int64(len(head)), whole: head}
 	}
 	var isText bool
 	switch text.encoding, isText = encodingOf(head); {
@@ -90,7 +90,7 @@ func (f *textFile) fromPDF(ctx context.Context) (textFile, error) {
 		return textFile{}, err
 	}
 	text, err := pdf.Text(ctx, data)
-	return inMemory([]byte(text)), err
+	return textFile{source: strings.NewReader(text), size: int64(len(text))}, err
 }
 
 func readHead(file io.Reader, size int64) ([]byte, error) {
